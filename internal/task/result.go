@@ -1,0 +1,89 @@
+package task
+
+import "errors"
+
+// Status says how a run of a task ended.
+type Status string
+
+// The statuses. Only Complete is success, and any other can be continued.
+const (
+	Complete    Status = "complete"
+	Failed      Status = "failed"
+	Timeout     Status = "timeout"
+	Blocked     Status = "blocked"
+	Interrupted Status = "interrupted"
+)
+
+// ExitCode is the status that belay exits with.
+func (s Status) ExitCode() int {
+	switch s {
+	case Complete:
+		return 0
+	case Blocked:
+		return 2
+	default:
+		return 1
+	}
+}
+
+// A Cause is why an attempt, or a whole task, did not succeed.
+type Cause string
+
+// The causes.
+const (
+	CauseCrash     Cause = "crash"      // the agent failed or died
+	CauseIdle      Cause = "idle"       // it was silent for too long
+	CauseRateLimit Cause = "rate_limit" // its provider asked it to wait
+	CauseLogin     Cause = "login"      // it is not logged in
+	CauseSetup     Cause = "setup"      // it cannot work as asked: an unknown model, say
+	CauseGaveUp    Cause = "gave_up"    // it said that it is blocked
+	CauseBudget    Cause = "budget"
+	CauseDeadline  Cause = "deadline"
+	CauseStopped   Cause = "stopped"
+	CauseCommit    Cause = "commit"    // git refused its work
+	CauseCheck     Cause = "check"     // a check kept failing
+	CauseNoChange  Cause = "no_change" // a check failed again and the agent had changed nothing
+	CauseLanding   Cause = "landing"   // the merge or the pull request did not happen
+	CauseError     Cause = "error"     // belay itself could not go on
+)
+
+// ErrBudget, as the cause of a cancelled context, ends a task as blocked by a
+// spent budget rather than as interrupted. It lets one budget span many tasks.
+var ErrBudget = errors.New("the budget is spent")
+
+// Tokens counts what went to and came from the model.
+type Tokens struct {
+	Input  int64 `json:"input"`
+	Output int64 `json:"output"`
+}
+
+// Plus returns the sum of two counts.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{Input: t.Input + other.Input, Output: t.Output + other.Output}
+}
+
+// A Result is how a run of a task ended. Its counts cover all runs so far.
+type Result struct {
+	Status  Status `json:"status"`
+	ID      string `json:"id"`
+	Session string `json:"session"`
+	Agent   string `json:"agent"`
+	// Summary is the agent's last word.
+	Summary string `json:"summary"`
+	// Cause and Reason, a sentence, say why a task is not complete.
+	Cause    Cause    `json:"cause,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+	Attempts int      `json:"attempts"`
+	Changed  []string `json:"changed"`
+	Verified bool     `json:"verified"`
+	// CostUSD is nil when the agent reports no cost and has no price.
+	CostUSD     *float64 `json:"cost_usd"`
+	Tokens      Tokens   `json:"tokens"`
+	Merged      bool     `json:"merged,omitempty"`
+	PullRequest string   `json:"pull_request,omitempty"`
+}
+
+// PausesQueue reports whether the next task would meet the same obstacle.
+func (r Result) PausesQueue() bool {
+	return r.Cause == CauseLogin || r.Cause == CauseBudget
+}

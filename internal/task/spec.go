@@ -1,0 +1,50 @@
+package task
+
+import "time"
+
+// A Spec says what a task is to do. It is plain data, so that a queue can
+// store it and any machine can run it. Start from [NewSpec].
+type Spec struct {
+	// ID names the task's journal. Running a spec again with the same ID goes
+	// on where the last run ended. Empty means a new task.
+	ID     string `json:"id,omitempty"`
+	Prompt string `json:"prompt"`
+
+	// Session is made, starting at From, or reused. Empty means the current
+	// session, or else a new one with a generated name.
+	Session string `json:"session,omitempty"`
+	From    string `json:"from,omitempty"`
+	// Here works in the current directory, and commits nothing.
+	Here bool `json:"here,omitempty"`
+
+	// Agent and Verify come from the configuration when they are empty.
+	Agent       string   `json:"agent,omitempty"`
+	Model       string   `json:"model,omitempty"`
+	Permissions string   `json:"permissions"`
+	Verify      []string `json:"verify,omitempty"`
+
+	CheckRetries int `json:"check_retries"`
+	CrashRetries int `json:"crash_retries"`
+	// Timeout bounds one run of the task and IdleTimeout the agent's silence;
+	// zero means no bound. A question waits ResponseTimeout for an answer.
+	Timeout         time.Duration `json:"timeout_ns,omitempty"`
+	IdleTimeout     time.Duration `json:"idle_timeout_ns"`
+	ResponseTimeout time.Duration `json:"response_timeout_ns"`
+	// Budget is in US dollars, over all runs of the task; zero means no limit.
+	Budget float64 `json:"budget_usd,omitempty"`
+
+	Merge bool `json:"merge,omitempty"`
+	PR    bool `json:"pr,omitempty"`
+}
+
+// NewSpec returns a spec for prompt with the default limits.
+func NewSpec(prompt string) Spec {
+	return Spec{
+		Prompt:          prompt,
+		Permissions:     "edit",
+		CheckRetries:    2,
+		CrashRetries:    3,
+		IdleTimeout:     10 * time.Minute,
+		ResponseTimeout: 30 * time.Second,
+	}
+}

@@ -1,0 +1,181 @@
+package task
+
+import (
+	"fmt"
+	"time"
+)
+
+// Why is the reason for an attempt.
+type Why string
+
+// The reasons.
+const (
+	WhyStart     Why = "start"
+	WhyCheck     Why = "check_failed"
+	WhyCrash     Why = "crash"
+	WhyIdle      Why = "idle"
+	WhyRateLimit Why = "rate_limit"
+	WhyFallback  Why = "fallback"
+	WhyFollowUp  Why = "follow_up"
+	WhyContinue  Why = "continue" // after the task was stopped, or belay killed
+)
+
+// maxWait bounds a doubling backoff.
+const maxWait = 15 * time.Minute
+
+// A Step is what to do next. It is a [RunAgent], [Save], [Check], [Land] or [Finish].
+type Step interface{ step() }
+
+// RunAgent makes an attempt after a wait. It leads to an [Ending].
+type RunAgent struct {
+	Attempt
+	Wait time.Duration
+	// Model is empty for a fallback: a model's name belongs to one agent.
+	Model string
+	// Conversation is the agent's own id of the conversation to go on with.
+	Conversation string
+}
+
+// Save commits the work. It leads to a [Saving].
+type Save struct{}
+
+// Check runs one check. It leads to a [Verify].
+type Check struct{ Command string }
+
+// Land merges the session or opens its pull request. It leads to a [Landing].
+type Land struct{}
+
+// Finish ends the run.
+type Finish struct {
+	Status Status
+	Cause  Cause
+	Reason string
+}
+
+func (RunAgent) step() {}
+func (Save) step()     {}
+func (Check) step()    {}
+func (Land) step()     {}
+func (Finish) step()   {}
+
+// Next returns the step to take.
+func (s *State) Next() Step {
+	switch {
+	case s.landed != nil:
+		return s.afterLanding()
+	case s.phase == saving:
+		return Save{}
+	case s.phase == working:
+		return s.attemptOrGiveUp(s.why)
+	case s.unheard > 0:
+		return s.attemptOrGiveUp(WhyFollowUp)
+	case s.phase == checking:
+		return Check{Command: s.Spec.Verify[s.passed]}
+	case s.Spec.Merge || s.Spec.PR:
+		return Land{}
+	default:
+		return Finish{Status: Complete}
+	}
+}
+
+func (s *State) afterLanding() Finish {
+	switch {
+	case s.landed.Problem == "":
+		return Finish{Status: Complete}
+	case s.landed.Refused:
+		return Finish{Blocked, CauseLanding, s.landed.Problem}
+	default:
+		return Finish{Failed, CauseLanding, s.landed.Problem}
+	}
+}
+
+func (s *State) attemptOrGiveUp(why Why) Step {
+	if verdict, over := s.verdict(); over {
+		return verdict
+	}
+	run := RunAgent{
+		Attempt:      Attempt{Number: s.attempts + 1, Agent: s.Agent(), Why: why},
+		Conversation: s.conversation,
+	}
+	if s.agentIndex == 0 {
+		run.Model = s.Spec.Model
+	}
+	switch why {
+	case WhyCrash, WhyIdle:
+		run.Wait = backoff(s.Backoff, s.crashes)
+	case WhyRateLimit:
+		// Retries are free here, so a backoff of zero must not make a hot loop.
+		run.Wait = max(backoff(max(s.Backoff, 100*time.Millisecond), s.rateLimits), s.last.RetryAfter)
+	default:
+	}
+	return run
+}
+
+// verdict says whether, and why, there is to be no further attempt.
+func (s *State) verdict() (Finish, bool) {
+	// What a person has just said is worth an attempt, whatever the checks said.
+	rejected := s.why == WhyCheck && s.phase == working && s.unheard == 0
+	switch {
+	case s.fatal != nil && s.fatal.Cause == CauseSetup:
+		return Finish{Failed, CauseSetup, s.fatal.Detail}, true
+	case s.fatal != nil:
+		return Finish{Blocked, s.fatal.Cause, s.fatal.Detail}, true
+	case s.crashes > s.Spec.CrashRetries && (s.why == WhyCrash || s.why == WhyIdle):
+		status := Failed
+		if s.last.Cause == CauseIdle {
+			status = Timeout
+		}
+		return Finish{status, s.last.Cause, s.last.Detail}, true
+	case rejected && (s.stuck || s.rejections > s.Spec.CheckRetries):
+		return s.rejection(), true
+	case s.overBudget():
+		return Finish{Blocked, CauseBudget, fmt.Sprintf("spent $%.4g of a budget of $%.4g", s.spent(), s.Spec.Budget)}, true
+	default:
+		return Finish{}, false
+	}
+}
+
+func (s *State) rejection() Finish {
+	cause, reason := CauseCheck, fmt.Sprintf("the check `%s` fails with status %d", s.rejected.Command, s.rejected.ExitCode)
+	if s.rejected.Command == commitCommand {
+		cause, reason = CauseCommit, "git refuses to commit the work"
+	}
+	if s.stuck && s.rejections <= s.Spec.CheckRetries {
+		cause, reason = CauseNoChange, reason+", and the last attempt changed nothing"
+	}
+	return Finish{Blocked, cause, reason}
+}
+
+// backoff is the wait after so many failures: first, doubled for each further one.
+func backoff(first time.Duration, failures int) time.Duration {
+	if failures == 0 {
+		return 0
+	}
+	wait := first
+	for ; failures > 1 && wait < maxWait; failures-- {
+		wait *= 2
+	}
+	return min(wait, max(first, maxWait))
+}
+
+// Conclude returns the result that finish gives, with changed as its files.
+func (s *State) Conclude(finish Finish, changed []string) Result {
+	result := Result{
+		Status:   finish.Status,
+		ID:       s.Spec.ID,
+		Session:  s.Spec.Session,
+		Agent:    s.Agent(),
+		Summary:  s.summary,
+		Cause:    finish.Cause,
+		Reason:   finish.Reason,
+		Attempts: s.attempts,
+		Changed:  append([]string{}, changed...),
+		Verified: s.phase == landing && s.passed > 0,
+		CostUSD:  s.cost,
+		Tokens:   s.tokens,
+	}
+	if s.landed != nil {
+		result.Merged, result.PullRequest = s.landed.Merged, s.landed.PullRequest
+	}
+	return result
+}
