@@ -1,0 +1,52 @@
+// Package store keeps belay's state: small versioned JSON files that are
+// replaced by rename, append-only journals, and locks that the operating system
+// releases when their holder dies.
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/belay-cli/belay/internal/fault"
+)
+
+// Home is the absolute path of a user's private state folder. It is made by the
+// first write under it, so a command that only reads changes nothing.
+type Home string
+
+// FindHome returns $BELAY_HOME, else $XDG_STATE_HOME/belay, else
+// ~/.local/state/belay.
+func FindHome() (Home, error) {
+	if dir := os.Getenv("BELAY_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home(dir), err
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return Home(filepath.Join(dir, "belay")), nil
+	}
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return "", fault.Fail("cannot find a folder for belay's state: %w", err).
+			To("choose one", "export", "BELAY_HOME=/path/to/folder")
+	}
+	dir, err = filepath.Abs(filepath.Join(dir, ".local", "state", "belay"))
+	return Home(dir), err
+}
+
+// Path names a file or folder under h.
+func (h Home) Path(elem ...string) string {
+	return filepath.Join(string(h), filepath.Join(elem...))
+}
+
+// create opens a private file, making its folder if that is missing.
+func create(path string, flag int) (*os.File, error) {
+	f, err := os.OpenFile(path, flag|os.O_CREATE, 0o600)
+	if !os.IsNotExist(err) {
+		return f, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("make a folder for belay's state: %w", err)
+	}
+	return os.OpenFile(path, flag|os.O_CREATE, 0o600)
+}
