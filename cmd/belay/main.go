@@ -1,0 +1,14 @@
+// Belay runs coding agents so that nothing outlives its job and no work is lost.
+package main
+
+import (
+	"os"
+
+	"github.com/belay-cli/belay/internal/cli"
+	"github.com/belay-cli/belay/keeper"
+)
+
+func main() {
+	keeper.Main()
+	cli.Main(os.Args[1:]).Exit()
+}

@@ -1,0 +1,124 @@
+// Package cli is belay's command line. Each command has a file that registers
+// it, parses its arguments, calls a workflow of package app and renders the
+// answer.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/keeper"
+)
+
+type constructor func(*console) *cobra.Command
+
+var commands = map[string]constructor{}
+
+// register adds a top-level command; helpGroups says where help lists it. The
+// constructor under the name "" gives the command that bare `belay` runs.
+func register(name string, construct constructor) { commands[name] = construct }
+
+// Main runs one command line and returns how the process should end. A command's
+// context ends, with a fault.Signalled as its cause, when belay is told to stop.
+func Main(args []string) keeper.Status {
+	c := newConsole()
+	ctx, signals := watchSignals()
+	c.signals = signals
+
+	root := newRoot(c, args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	return c.conclude(cmd, err)
+}
+
+func newRoot(c *console, args []string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "belay",
+		Short:         "Run coding agents so that nothing outlives its job and no work is lost",
+		Example:       "belay run claude",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			c.parsed = true
+			return c.openApp()
+		},
+	}
+	flags := root.PersistentFlags()
+	flags.StringVarP(&c.dir, "directory", "C", "", "run as if belay had been started in `DIR`")
+	flags.BoolVar(&c.json, "json", false, "answer in JSON")
+	flags.BoolVarP(&c.quiet, "quiet", "q", false, "print no narration or progress")
+	root.SetArgs(args)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.SetHelpFunc(c.help)
+
+	// Every job pays for start-up, so build only the command that will run.
+	if len(args) > 0 && args[0] != "" && commands[args[0]] != nil {
+		root.AddCommand(commands[args[0]](c))
+		return root
+	}
+	for name, construct := range commands {
+		if name == "" {
+			root.RunE = construct(c).RunE
+		} else {
+			root.AddCommand(construct(c))
+		}
+	}
+	return root
+}
+
+// openApp applies -C by changing directory, so that relative paths on the
+// command line follow it, as they do for git and make.
+func (c *console) openApp() error {
+	if c.dir != "" {
+		dir, err := filepath.Abs(c.dir)
+		if err == nil {
+			err = os.Chdir(dir)
+		}
+		if err != nil {
+			return fmt.Errorf("-C: %w", err)
+		}
+		if err := os.Setenv("PWD", dir); err != nil {
+			return err
+		}
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return fault.Fail("the current directory is gone: %w", err).To("leave it", "cd")
+	}
+	home, err := store.FindHome()
+	if err != nil {
+		return err
+	}
+	// A job may call belay from another directory.
+	if given := os.Getenv("BELAY_HOME"); given != "" && !filepath.IsAbs(given) {
+		if err := os.Setenv("BELAY_HOME", string(home)); err != nil {
+			return err
+		}
+	}
+	c.app = &app.App{Home: home, Dir: dir, Narrator: c}
+	return nil
+}
+
+// completer adapts a source of names to shell completion, which has parsed -C
+// only by the time that it asks. A failure offers nothing.
+func (c *console) completer(names func(context.Context) ([]string, error)) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		c.quiet = true
+		if c.openApp() != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		found, _ := names(cmd.Context())
+		return found, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/keeper"
+)
+
+// Exit statuses. The last four belong to the commands that pass on a status.
+const (
+	exitFailed        = 1
+	exitRefused       = 2
+	exitTimeout       = 124
+	exitOwnFailure    = 125
+	exitCannotExecute = 126
+	exitNotFound      = 127
+)
+
+// exitWith ends belay with a status, or by a signal, when all has been said.
+type exitWith keeper.Status
+
+func (e exitWith) Error() string { return keeper.Status(e).String() }
+
+// exitCode is the error that ends belay quietly with code, or nil for 0.
+func exitCode(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitWith{Code: code}
+}
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+// badUsage reports a mistake that flag parsing cannot see.
+func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+const passesStatusKey = "passes-status"
+
+// passesStatus marks a command whose exit status is that of a job, and whose own
+// failures and refusals are therefore 125.
+func passesStatus(cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{passesStatusKey: "yes"}
+	return cmd
+}
+
+// conclude reports err and chooses how belay ends.
+func (c *console) conclude(cmd *cobra.Command, err error) keeper.Status {
+	if err == nil {
+		return keeper.Status{}
+	}
+	if e, ok := errors.AsType[exitWith](err); ok {
+		return keeper.Status(e)
+	}
+	if e, ok := errors.AsType[fault.Signalled](err); ok {
+		return keeper.Status{Signal: e.Signal}
+	}
+	if e, ok := errors.AsType[*os.PathError](err); ok && e.Path == c.stdout.Name() && errors.Is(e, syscall.EPIPE) {
+		return keeper.Status{Signal: syscall.SIGPIPE}
+	}
+	if _, ok := errors.AsType[usageError](err); ok || !c.parsed || isFlagRule(err) {
+		err = fault.Fail("%s", strings.TrimSpace(err.Error())).
+			To("see how it is used", append(strings.Fields(cmd.CommandPath()), "--help")...)
+		// Parsing stops at the mistake, perhaps before it has seen --json.
+		c.json = c.json || cmd.Annotations[passesStatusKey] == "" && slices.Contains(os.Args, "--json")
+	}
+	c.report(err)
+	return keeper.Status{Code: failureCode(cmd, err)}
+}
+
+// isFlagRule recognises cobra's checks of required and exclusive flags, which
+// come after parsing and have no type.
+func isFlagRule(err error) bool {
+	return slices.ContainsFunc([]string{"if any flags in the group", "at least one of the flags", "required flag(s)"},
+		func(prefix string) bool { return strings.HasPrefix(err.Error(), prefix) })
+}
+
+func failureCode(cmd *cobra.Command, err error) int {
+	start, cannotStart := errors.AsType[*keeper.StartError](err)
+	switch passes := cmd.Annotations[passesStatusKey] != ""; {
+	case passes && cannotStart && start.NotFound():
+		return exitNotFound
+	case passes && cannotStart:
+		return exitCannotExecute
+	case passes:
+		return exitOwnFailure
+	case fault.IsRefusal(err):
+		return exitRefused
+	}
+	return exitFailed
+}
+
+type errorAnswer struct {
+	Error   string       `json:"error"`
+	Refused bool         `json:"refused"`
+	Hints   []fault.Hint `json:"hints"`
+}
+
+// report shows err with its hints, and answers with it under --json if the
+// command has given no answer of its own.
+func (c *console) report(err error) {
+	c.showError(err)
+	if c.json && !c.answered {
+		_ = c.answer(errorAnswer{Error: err.Error(), Refused: fault.IsRefusal(err), Hints: fault.Hints(err)}, nil)
+	}
+}
+
+// showError shows err with its hints, for a command that goes on to other work.
+func (c *console) showError(err error) {
+	c.narrate(red, "belay:", err.Error())
+	for _, hint := range fault.Hints(err) {
+		c.showHint(hint)
+	}
+}

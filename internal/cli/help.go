@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+type helpGroup struct {
+	title string
+	names []string
+}
+
+// helpGroups orders the first screen of help. Commands in no group come last.
+func helpGroups() []helpGroup {
+	return []helpGroup{
+		{"Every day", strings.Fields("run ls resume diff merge rm ps task")},
+		{"Sessions", strings.Fields("new adopt path cd open rename prune restore trash pr add-repo exec")},
+		{"Jobs", strings.Fields("start attach logs send eval wait restart stop done reap shutdown")},
+		{"Tasks", strings.Fields("queue tell report history")},
+		{"Setting up", strings.Fields("doctor setup mcp trust shell-init completion version")},
+	}
+}
+
+// help prints a command's help. A command's Example holds one command a line,
+// without indentation.
+func (c *console) help(cmd *cobra.Command, _ []string) {
+	var b strings.Builder
+	section := func(title, body string) {
+		if body = strings.TrimRight(body, "\n"); body != "" {
+			fmt.Fprintf(&b, "\n%s\n%s\n", paint(c.stdout, bold, title+":"), body)
+		}
+	}
+	if cmd.Long != "" {
+		b.WriteString(strings.TrimSpace(cmd.Long) + "\n")
+	} else {
+		b.WriteString(cmd.Short + ".\n")
+	}
+	section("Usage", indent(usage(cmd)))
+	if cmd.HasParent() {
+		section("Commands", commandList(cmd.Commands()))
+	} else {
+		rest := slices.Clone(cmd.Commands())
+		for _, group := range helpGroups() {
+			var members []*cobra.Command
+			for _, name := range group.names {
+				if i := slices.IndexFunc(rest, func(sub *cobra.Command) bool { return sub.Name() == name }); i >= 0 {
+					members = append(members, rest[i])
+					rest = slices.Delete(rest, i, i+1)
+				}
+			}
+			section(group.title, commandList(members))
+		}
+		section("More", commandList(rest))
+	}
+	width := min(c.width(), 120)
+	section("Flags", cmd.LocalFlags().FlagUsagesWrapped(width))
+	section("Flags of every command", cmd.InheritedFlags().FlagUsagesWrapped(width))
+	section("Examples", indent(example(cmd)))
+	fmt.Fprint(c.stdout, b.String())
+}
+
+func usage(cmd *cobra.Command) string {
+	switch {
+	case !cmd.HasParent():
+		return "belay COMMAND [flags]\nbelay help COMMAND"
+	case cmd.HasAvailableSubCommands():
+		return cmd.CommandPath() + " COMMAND [flags]"
+	}
+	return cmd.Parent().CommandPath() + " " + cmd.Use
+}
+
+// example also covers the commands that cobra adds by itself.
+func example(cmd *cobra.Command) string {
+	switch {
+	case cmd.Example != "":
+		return cmd.Example
+	case cmd.Name() == "help":
+		return "belay help run"
+	case cmd.Name() == "completion":
+		return "source <(belay completion bash)"
+	}
+	return cmd.CommandPath()
+}
+
+func commandList(cmds []*cobra.Command) string {
+	var b strings.Builder
+	for _, cmd := range cmds {
+		if cmd.IsAvailableCommand() {
+			fmt.Fprintf(&b, "  %-11s %s\n", cmd.Name(), cmd.Short)
+		}
+	}
+	return b.String()
+}
+
+func indent(lines string) string {
+	var b strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(lines)) {
+		b.WriteString("  " + strings.TrimLeft(line, " "))
+	}
+	return b.String()
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/belay-cli/belay/internal/text"
+)
+
+const (
+	columnGap      = 2
+	narrowestShown = 8 // a column that shrinks keeps this many cells
+)
+
+// A column describes one column of a table.
+type column struct {
+	title   string
+	right   bool // numbers
+	shrinks bool // may be cut short to fit the terminal
+}
+
+// A cell is plain text, which the table escapes, and its style.
+type cell struct {
+	text  string
+	style style
+}
+
+// A table lines rows up. It leaves out columns that are empty in every row.
+type table struct {
+	columns []column
+	rows    [][]cell
+}
+
+func (t *table) add(cells ...cell) {
+	for i := range cells {
+		cells[i].text = text.Escape(cells[i].text)
+	}
+	t.rows = append(t.rows, cells)
+}
+
+// printTable prints t on stdout, fitted to the terminal if there is one.
+func (c *console) printTable(t *table) {
+	widths := t.widths(c.width())
+	header := make([]cell, len(t.columns))
+	for i, col := range t.columns {
+		header[i] = cell{text: col.title, style: dim}
+	}
+	var b strings.Builder
+	for _, row := range append([][]cell{header}, t.rows...) {
+		var line strings.Builder
+		for i, cl := range row {
+			if widths[i] == 0 {
+				continue
+			}
+			shown := ansi.Truncate(cl.text, widths[i], "…")
+			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(shown))
+			if shown = paint(c.stdout, cl.style, shown); t.columns[i].right {
+				shown, padding = padding+shown, ""
+			}
+			line.WriteString(shown + padding + strings.Repeat(" ", columnGap))
+		}
+		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+	fmt.Fprint(c.stdout, b.String())
+}
+
+// widths gives each column its width, 0 if it is left out, taking from the widest
+// column that shrinks until all fit in limit. A limit of 0 is none.
+func (t *table) widths(limit int) []int {
+	widths := make([]int, len(t.columns))
+	total := -columnGap
+	for i, col := range t.columns {
+		for _, row := range t.rows {
+			widths[i] = max(widths[i], ansi.StringWidth(row[i].text))
+		}
+		if widths[i] > 0 {
+			widths[i] = max(widths[i], len(col.title))
+			total += widths[i] + columnGap
+		}
+	}
+	for ; limit > 0 && total > limit; total-- {
+		widest := -1
+		for i, col := range t.columns {
+			if col.shrinks && widths[i] > narrowestShown && (widest < 0 || widths[i] > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// releaseVersion is set by the linker in a release build.
+var releaseVersion string
+
+func version() string {
+	if releaseVersion != "" {
+		return releaseVersion
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+type versionAnswer struct {
+	Version string `json:"version"`
+	Go      string `json:"go"`
+	OS      string `json:"os"`
+	Arch    string `json:"arch"`
+}
+
+func init() { register("version", newVersionCommand) }
+
+func newVersionCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print belay's version",
+		Example: "belay version --json",
+		Args:    takesNothing,
+		RunE: func(*cobra.Command, []string) error {
+			v := versionAnswer{Version: version(), Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH}
+			return c.answer(v, func() { c.println("belay %s (%s, %s/%s)", v.Version, v.Go, v.OS, v.Arch) })
+		},
+	}
+}
