@@ -1,0 +1,47 @@
+package git
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// readLine reads one of git's one-line files.
+func readLine(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	return strings.TrimRight(string(data), "\r\n"), err
+}
+
+// writeLine replaces one of git's one-line files, so that git never reads half of it.
+func writeLine(path, line string) error {
+	if old, err := readLine(path); err == nil && old == line {
+		return nil
+	}
+	temp := path + ".belay"
+	if err := os.WriteFile(temp, []byte(line+"\n"), 0o666); err != nil {
+		return errors.Join(err, os.Remove(temp))
+	}
+	return os.Rename(temp, path)
+}
+
+// resolve interprets a path from one of git's files, which may be relative to dir.
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// canonical resolves links in path, if it exists.
+func canonical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
