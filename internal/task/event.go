@@ -59,6 +59,8 @@ type ToolResult struct {
 type Usage struct {
 	Tokens  Tokens   `json:"tokens"`
 	CostUSD *float64 `json:"cost_usd"`
+	// TotalCostUSD is what all runs of the task have cost, this included.
+	TotalCostUSD *float64 `json:"total_cost_usd"`
 }
 
 // Question is something that the agent waits to be told. Default is the option

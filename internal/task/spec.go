@@ -1,6 +1,13 @@
 package task
 
-import "time"
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+)
 
 // A Spec says what a task is to do. It is plain data, so that a queue can
 // store it and any machine can run it. Start from [NewSpec].
@@ -47,4 +54,28 @@ func NewSpec(prompt string) Spec {
 		IdleTimeout:     10 * time.Minute,
 		ResponseTimeout: 30 * time.Second,
 	}
+}
+
+// Validate reports the first thing in s that no task could be run with.
+func (s Spec) Validate() error {
+	if err := ValidatePrompt(s.Prompt); err != nil {
+		return err
+	}
+	switch {
+	case !slices.Contains([]string{"read", "edit", "all"}, s.Permissions):
+		return fault.Fail("--permissions is read, edit or all, not %q", s.Permissions)
+	case s.CheckRetries < 0 || s.CrashRetries < 0:
+		return fault.Fail("--check-retries and --crash-retries cannot be negative")
+	case s.Budget < 0 || math.IsNaN(s.Budget) || math.IsInf(s.Budget, 0):
+		return fault.Fail("--budget is an amount of US dollars, such as 2.50")
+	case slices.ContainsFunc(s.Verify, func(command string) bool { return strings.TrimSpace(command) == "" }):
+		return fault.Fail("--verify needs a command: an empty check would pass anything")
+	case s.Merge && s.PR:
+		return fault.Fail("--merge and --pr exclude each other")
+	case s.Here && (s.Merge || s.PR):
+		return fault.Fail("--here commits nothing, so there is nothing for --merge or --pr to land")
+	case s.Here && (s.Session != "" || s.From != ""):
+		return fault.Fail("--here works in place, so it excludes --session and --from")
+	}
+	return nil
 }

@@ -1,0 +1,60 @@
+package task
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// MaxPrompt is the size of the longest prompt or message, in bytes.
+const MaxPrompt = 4 << 20
+
+// ValidatePrompt reports why prompt cannot be given to an agent as it is.
+func ValidatePrompt(prompt string) error {
+	switch {
+	case strings.TrimSpace(prompt) == "":
+		return fault.Fail("the prompt is empty")
+	case len(prompt) > MaxPrompt:
+		return fault.Fail("the prompt is longer than %s; name a file in it for the agent to read instead", text.Size(MaxPrompt))
+	case !utf8.ValidString(prompt) || strings.ContainsRune(prompt, 0):
+		return fault.Fail("the prompt is not UTF-8 text, and agents read nothing else")
+	}
+	return nil
+}
+
+// ReadPrompt reads a valid prompt from a file as editors save it: UTF-8 or
+// marked UTF-16, with any line ends.
+func ReadPrompt(file io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(file, MaxPrompt+1))
+	if err != nil {
+		return "", err
+	}
+	prompt := string(data)
+	if len(data) <= MaxPrompt { // decoding must not shrink what was cut off into a valid size
+		prompt = strings.ReplaceAll(strings.TrimPrefix(decode(data), "\ufeff"), "\r\n", "\n")
+	}
+	return prompt, ValidatePrompt(prompt)
+}
+
+func decode(data []byte) string {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	default:
+		return string(data)
+	}
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
+}
