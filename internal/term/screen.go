@@ -1,0 +1,210 @@
+package term
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// maxBacklog is how much output may wait for the emulator.
+	maxBacklog = 512 << 10
+	// floodTail is how much is emulated of a longer run of mere text. What comes
+	// before it would have scrolled out of the history anyway.
+	floodTail = 96 << 10
+	maxTitle  = 1024
+)
+
+// Screen remembers what a terminal shows after the output written to it.
+//
+// Emulating is far slower than logging, and most jobs are never looked at. So
+// output waits in a backlog until that is full or someone needs the screen, and
+// the middle of a flood of text is skipped. A Screen is not safe for concurrent use.
+type Screen struct {
+	size    Size
+	modes   Modes
+	title   string
+	backlog []byte
+	textRun int   // how many of the backlog's last bytes are only text and colours
+	grid    *grid // nil until needed
+	// covered draws the main screen while the alternate one hides it.
+	covered string
+}
+
+// NewScreen returns an empty screen.
+func NewScreen(size Size) *Screen {
+	return &Screen{size: size.Usable()}
+}
+
+// Write takes output that was cut by a Splitter, and returns what a terminal
+// would type in answer to the queries in it.
+func (s *Screen) Write(output []byte) (answers []byte) {
+	for token := range tokens(output) {
+		switch {
+		case token[0] != esc:
+			s.queue(token, true)
+		case isQuery(token):
+			answers = append(answers, s.answer(token)...)
+		default:
+			s.sequence(token)
+		}
+	}
+	return answers
+}
+
+func (s *Screen) sequence(token []byte) {
+	wasAlt := s.modes.alt
+	s.modes.observe(token)
+	if s.modes.alt != wasAlt {
+		s.switchScreens()
+	}
+	c, isCSI := parseCSI(token)
+	switch {
+	case startsString(token):
+		// The emulator would end a string at the byte 0x9c, even inside a
+		// character such as ✳, and print the rest.
+		if code, text, _ := parseOSC(token); (code == "0" || code == "2") && len(text) <= maxTitle {
+			s.title = text
+		}
+	case c.is('?', 'h'), c.is('?', 'l'):
+		if numbers := c.numbers(); slices.Contains(numbers, modeAutoWrap) {
+			s.queue(fmt.Appendf(nil, "\x1b[?%d%c", modeAutoWrap, c.final), false)
+		}
+	case isCSI && strings.IndexByte("bIZ", c.final) >= 0:
+		// The emulator loops as often as these say.
+		s.queue(fmt.Appendf(nil, "\x1b[%d%c", min(max(1, c.number(0)), maxColumns), c.final), false)
+	case isCSI && c.prefix == 0 && c.final != 'h' && c.final != 'l':
+		s.queue(token, c.final == 'm' || c.final == 'K')
+	case len(token) > 1 && token[1] != '[' && token[len(token)-1] >= '0':
+		s.queue(token, false)
+	}
+}
+
+// switchScreens keeps the main screen as text while the alternate one is up. The
+// emulator's own alternate screen has a history that cannot be capped.
+func (s *Screen) switchScreens() {
+	g := s.current()
+	if s.modes.alt {
+		s.covered = g.draw(true)
+		g.clear()
+		return
+	}
+	g.clear()
+	g.write([]byte(s.covered))
+	s.covered = ""
+}
+
+func (s *Screen) queue(token []byte, isText bool) {
+	s.backlog = append(s.backlog, token...)
+	if s.textRun += len(token); !isText {
+		s.textRun = 0
+	}
+	if len(s.backlog) < maxBacklog {
+		return
+	}
+	if s.textRun < 2*floodTail {
+		s.current()
+		return
+	}
+	tail := s.backlog[len(s.backlog)-floodTail:]
+	if i := bytes.IndexByte(tail[:floodTail/8], '\n'); i > 0 {
+		tail = tail[i-1:]
+	}
+	s.backlog = append(s.backlog[:len(s.backlog)-s.textRun], tail...)
+	s.textRun = len(tail)
+}
+
+// current returns the emulator, having given it the backlog.
+func (s *Screen) current() *grid {
+	if s.grid == nil {
+		s.grid = newGrid(s.size)
+	}
+	// Small writes bound what the emulator gathers into one character.
+	const step = 2048
+	for rest := s.backlog; len(rest) > 0; {
+		n := min(step, len(rest))
+		for n < len(rest) && n < step+utf8.UTFMax && !utf8.RuneStart(rest[n]) {
+			n++
+		}
+		s.grid.write(rest[:n])
+		rest = rest[n:]
+	}
+	s.backlog, s.textRun = s.backlog[:0], 0
+	return s.grid
+}
+
+// answer covers the queries that programs wait for. Colours and keyboard protocols
+// get no answer: they depend on a terminal that has yet to attach.
+func (s *Screen) answer(query []byte) string {
+	c, _ := parseCSI(query)
+	switch {
+	case c.is(0, 'c') && c.number(0) == 0:
+		return "\x1b[?62;22c"
+	case c.is('>', 'c') && c.number(0) == 0:
+		return "\x1b[>1;10;0c"
+	case c.is(0, 'n') && c.number(0) == 5:
+		return "\x1b[0n"
+	case c.is(0, 'n') && c.number(0) == 6:
+		at := s.current().CursorPosition()
+		return fmt.Sprintf("\x1b[%d;%dR", at.Y+1, at.X+1)
+	case c.is(0, 't') && c.number(0) == 18:
+		return fmt.Sprintf("\x1b[8;%d;%dt", s.size.Rows, s.size.Columns)
+	case c.prefix == '?' && c.final == 'p':
+		setting := 0
+		if on, known := s.modes.isOn(c.number(0)); on {
+			setting = 1
+		} else if known {
+			setting = 2
+		}
+		return fmt.Sprintf("\x1b[?%d;%d$y", c.number(0), setting)
+	}
+	return ""
+}
+
+// Size returns the screen's size.
+func (s *Screen) Size() Size { return s.size }
+
+// Resize changes the size, keeping the cursor's line in view.
+func (s *Screen) Resize(size Size) {
+	if size = size.Usable(); size == s.size {
+		return
+	}
+	if s.grid == nil && len(s.backlog) == 0 {
+		s.size = size
+		return
+	}
+	s.current().resize(size, !s.modes.alt)
+	s.size, s.modes.region = size, ""
+}
+
+// BracketedPaste reports whether the program wants pasted text marked as such.
+func (s *Screen) BracketedPaste() bool {
+	on, _ := s.modes.isOn(modeBracketedPaste)
+	return on
+}
+
+// Text returns the rows as plain text, without trailing blanks or blank last rows.
+func (s *Screen) Text() []string {
+	return s.current().text()
+}
+
+// Redraw returns output that brings a fresh terminal of the same size to this
+// state. With history, the lines that last scrolled off come first.
+func (s *Screen) Redraw(history bool) []byte {
+	const clearScreen = "\x1b[m\x1b[H\x1b[2J"
+	var out strings.Builder
+	out.WriteString(clearScreen)
+	pushKeyboard(&out, s.modes.mainKeyboard)
+	if s.modes.alt {
+		out.WriteString(s.covered + "\x1b[?1049h" + clearScreen)
+		pushKeyboard(&out, s.modes.altKeyboard)
+	}
+	out.WriteString(s.current().draw(history && !s.modes.alt))
+	s.modes.switchAll(&out, false)
+	if s.title != "" {
+		out.WriteString("\x1b]2;" + s.title + "\a")
+	}
+	return []byte(out.String())
+}
