@@ -1,0 +1,175 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Definition is an [agents.NAME] table of the configuration. The zero value
+// leaves a built-in agent as it is.
+type Definition struct {
+	// Headless starts the agent. For a built-in agent's name without Protocol it
+	// replaces only the program, as in ["npx", "@openai/codex"].
+	Headless []string
+	Protocol string // "text", the default, or "acp"
+	Env      map[string]string
+	Price    *Price // used when the agent reports tokens but no cost
+}
+
+// A Price is in dollars per million tokens.
+type Price struct{ Input, Output float64 }
+
+// An Agent can be given work to do unattended.
+type Agent struct {
+	Name    string
+	def     Definition
+	program []string
+	adapter adapter
+}
+
+// An adapter is how belay starts one kind of agent and talks to it.
+type adapter struct {
+	launch  func(Request) (Launch, error) // arguments and variables to add
+	dialect func(*Conversation) dialect
+	caveat  func(Level) string
+	cost    bool // it reports what it spends
+	tokens  bool
+	steers  bool // it takes a message in the middle of a turn
+}
+
+// New returns the agent of that name, built in or as def defines it.
+func New(name string, def Definition) (*Agent, error) {
+	a := &Agent{Name: name, def: def, program: def.Headless}
+	p, builtIn := profileOf(name)
+	protocol := strings.ToLower(def.Protocol)
+	_, _, args := split(def.Headless)
+	switch {
+	case builtIn && len(def.Headless) == 0:
+		a.program, a.adapter = []string{name}, p.adapter
+	case len(def.Headless) == 0:
+		return nil, fmt.Errorf("unknown agent %q: choose one of %s, or give [agents.%s] a headless command",
+			name, strings.Join(Names(), ", "), name)
+	case builtIn && protocol == "" && Identify(def.Headless) == name && len(args) == 0:
+		a.adapter = p.adapter
+	case protocol == "acp":
+		a.adapter = acpAdapter()
+	case protocol == "", protocol == "text":
+		a.adapter = textAdapter()
+	default:
+		return nil, fmt.Errorf("agent %q has the unknown protocol %q: choose text or acp", name, def.Protocol)
+	}
+	return a, nil
+}
+
+// Installed returns an error if the agent's program cannot be found. A relative
+// path is taken from dir.
+func (a *Agent) Installed(dir string) error {
+	program := a.program[0]
+	if filepath.Base(program) != program && !filepath.IsAbs(program) {
+		program = filepath.Join(dir, program)
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("agent %s is not installed: %w", a.Name, err)
+	}
+	return nil
+}
+
+// ReportsCost reports whether usage will be priced, which a budget needs.
+func (a *Agent) ReportsCost() bool { return a.adapter.cost || a.adapter.tokens && a.def.Price != nil }
+
+// Steers reports whether the agent takes a message in the middle of a turn.
+func (a *Agent) Steers() bool { return a.adapter.steers }
+
+// Caveat says, in a sentence, how the agent could exceed level. It is "" where
+// the agent is held to it.
+func (a *Agent) Caveat(level Level) string {
+	if level == All || a.adapter.caveat == nil {
+		return ""
+	}
+	if caveat := a.adapter.caveat(level); caveat != "" {
+		return fmt.Sprintf("%s cannot be held to --permissions %s: %s", a.Name, level, caveat)
+	}
+	return ""
+}
+
+// A Request is one run of an agent.
+type Request struct {
+	Dir     string // where it works; absolute
+	Prompt  string
+	Model   string // "" for the agent's default
+	Policy  Policy
+	Resume  Resume  // the conversation to continue, if any
+	Budget  float64 // dollars left, for an agent that can stop itself; 0 for no limit
+	Scratch string  // a private folder outside Dir, for files that the agent must load
+}
+
+// A Launch is the process to start, in Request.Dir, with pipes for its standard
+// input and output.
+type Launch struct {
+	Argv []string
+	Env  []string // to add to the job's environment
+}
+
+// Launch returns the process that serves req. The prompt is no part of it.
+func (a *Agent) Launch(req Request) (Launch, error) {
+	if strings.TrimSpace(req.Prompt) == "" {
+		return Launch{}, errors.New("the prompt is empty")
+	}
+	if strings.HasPrefix(req.Model, "-") {
+		return Launch{}, fmt.Errorf("%q is not the name of a model", req.Model)
+	}
+	own, err := a.adapter.launch(req.withDefaults())
+	if err != nil {
+		return Launch{}, fmt.Errorf("prepare %s: %w", a.Name, err)
+	}
+	launch := Launch{Argv: a.program, Env: []string{"PWD=" + req.Dir}} // OpenCode believes PWD
+	if len(own.Argv) > 0 {
+		launch.Argv = withArguments(a.program, own.Argv)
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.def.Env)) {
+		launch.Env = append(launch.Env, key+"="+a.def.Env[key])
+	}
+	launch.Env = append(launch.Env, own.Env...)
+	return launch, nil
+}
+
+// Converse sends req's prompt to a process started from [Agent.Launch]. The
+// caller must receive from Events until it is closed, which happens when stdout
+// ends or fails.
+func (a *Agent) Converse(req Request, stdin io.WriteCloser, stdout io.Reader) *Conversation {
+	c := newConversation(req.withDefaults(), a.def.Price, stdin)
+	c.dialect = a.adapter.dialect(c)
+	c.start(stdout)
+	return c
+}
+
+func (r Request) withDefaults() Request {
+	r.Policy.Level = cmp.Or(r.Policy.Level, Edit)
+	r.Policy.Root = cmp.Or(r.Policy.Root, r.Dir)
+	return r
+}
+
+// scratchFile writes a file for the agent to load, and returns its path.
+func (r Request) scratchFile(name, content string) (string, error) {
+	if err := os.MkdirAll(r.Scratch, 0o700); err != nil {
+		return "", err
+	}
+	path := filepath.Join(r.Scratch, name)
+	return path, os.WriteFile(path, []byte(content), 0o600)
+}
+
+// optional returns flag and value, or nothing if value is empty.
+func optional(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag, value}
+}

@@ -1,0 +1,115 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Level is how much an unattended agent may do.
+type Level string
+
+// The levels of --permissions.
+const (
+	Read Level = "read" // look, and change nothing
+	Edit Level = "edit" // also edit the worktree, and run the checks and allowed commands
+	All  Level = "all"
+)
+
+// ParseLevel reads a level's name; "" is Edit.
+func ParseLevel(s string) (Level, error) {
+	switch level := Level(strings.ToLower(strings.TrimSpace(s))); level {
+	case "":
+		return Edit, nil
+	case Read, Edit, All:
+		return level, nil
+	}
+	return "", fmt.Errorf("unknown permissions %q: choose read, edit or all", s)
+}
+
+// A Policy decides which tools an agent may use without asking.
+type Policy struct {
+	Level  Level
+	Root   string   // the folder in which Edit allows edits; "" means Request.Dir
+	Checks []string // commands that Edit allows, exactly as written
+	// Allow holds more commands that Edit allows. A pattern matches a command
+	// that begins with its words; * stands for any text.
+	Allow []string
+}
+
+// allows reports whether t may go ahead. dir is where the agent works.
+func (p Policy) allows(t Tool, dir string) bool {
+	switch {
+	case p.Level == All, t.Action == Reads:
+		return true
+	case p.Level == Read:
+		return false
+	case t.Action == Edits:
+		outside := func(path string) bool { return !p.mayEdit(path, dir) }
+		return len(t.Paths) > 0 && !slices.ContainsFunc(t.Paths, outside)
+	case t.Action == Executes:
+		return p.mayRun(t.Command)
+	}
+	return false
+}
+
+// mayEdit reports whether path leads into the worktree. Git's own files do not
+// count: a hook or a setting written there would run at belay's next commit.
+func (p Policy) mayEdit(path, dir string) bool {
+	path = filepath.ToSlash(path)
+	// Agents expand ~, @ and URLs in their own ways, and ".." after a link is not
+	// where it seems to be.
+	if path == "" || strings.ContainsAny(path[:1], "~@") || strings.Contains(path, "://") ||
+		slices.Contains(strings.Split(path, "/"), "..") {
+		return false
+	}
+	if !filepath.IsAbs(path) && path[0] != '/' {
+		path = filepath.Join(dir, path)
+	}
+	path = resolve(path)
+	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		return false // dangling, so a write would create its target
+	}
+	rel, err := filepath.Rel(resolve(p.Root), path)
+	if err != nil || !filepath.IsLocal(rel) {
+		return false
+	}
+	return !slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
+}
+
+// mayRun reports whether script is a check, or consists of nothing but checks
+// and allowed commands.
+func (p Policy) mayRun(script string) bool {
+	isCheck := func(s string) bool {
+		return slices.ContainsFunc(p.Checks, func(check string) bool { return strings.TrimSpace(check) == s })
+	}
+	if script = strings.TrimSpace(script); script != "" && isCheck(script) {
+		return true
+	}
+	commands, ok := simpleCommands(script)
+	for _, words := range commands {
+		isSame := func(check string) bool {
+			parsed, _ := simpleCommands(check)
+			return len(parsed) == 1 && slices.Equal(parsed[0], words)
+		}
+		matches := func(pattern string) bool { return matchCommand(pattern, words) }
+		if !slices.ContainsFunc(p.Checks, isSame) && !slices.ContainsFunc(p.Allow, matches) {
+			return false
+		}
+	}
+	return ok && len(commands) > 0
+}
+
+// refusal tells the agent why a tool was denied and what it may do instead.
+func (p Policy) refusal() string {
+	if p.Level == Read {
+		return "Denied: this task is read-only. Report what you found instead."
+	}
+	text := "Denied: this task may edit files in " + p.Root
+	if commands := slices.Concat(p.Checks, p.Allow); len(commands) > 0 {
+		return text + " and run only these commands: " + strings.Join(commands, "; ")
+	}
+	return text + " and run no commands."
+}
