@@ -24,6 +24,8 @@ type Entry struct {
 type Opening struct {
 	// Spec has the configuration's agent and checks filled in.
 	Spec Spec `json:"spec"`
+	// Place is where the task runs, as its [Ledger] knows it.
+	Place string `json:"place"`
 	// Fallbacks take over from Spec.Agent, in order.
 	Fallbacks []string      `json:"fallbacks,omitempty"`
 	Backoff   time.Duration `json:"backoff_ns"`

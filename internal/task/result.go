@@ -1,6 +1,9 @@
 package task
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 // Status says how a run of a task ended.
 type Status string
@@ -60,6 +63,14 @@ type Tokens struct {
 // Plus returns the sum of two counts.
 func (t Tokens) Plus(other Tokens) Tokens {
 	return Tokens{Input: t.Input + other.Input, Output: t.Output + other.Output}
+}
+
+// AddCost returns the sum of two costs, where nil is one that is not known.
+func AddCost(a, b *float64) *float64 {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(*a + *b)
 }
 
 // A Result is how a run of a task ended. Its counts cover all runs so far.

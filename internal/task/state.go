@@ -142,11 +142,7 @@ func (s *State) attempted() {
 }
 
 func (s *State) used(usage Usage) {
-	s.tokens = s.tokens.Plus(usage.Tokens)
-	if usage.CostUSD != nil {
-		total := s.spent() + *usage.CostUSD
-		s.cost = &total
-	}
+	s.tokens, s.cost = s.tokens.Plus(usage.Tokens), AddCost(s.cost, usage.CostUSD)
 }
 
 func (s *State) spent() float64 {
@@ -205,7 +201,7 @@ func (s *State) crashed(cause Cause) {
 func (s *State) saved(work Saving) {
 	s.digest, s.passed, s.rejected = work.Digest, 0, nil
 	if work.Refusal != "" {
-		s.reject(Verify{Command: commitCommand, ExitCode: 1, Output: work.Refusal})
+		s.reject(refusedCommit(work))
 		return
 	}
 	s.phase = checking
@@ -214,6 +210,10 @@ func (s *State) saved(work Saving) {
 
 // commitCommand stands for a refused commit where a failed check would.
 const commitCommand = "git commit"
+
+func refusedCommit(work Saving) Verify {
+	return Verify{Command: commitCommand, ExitCode: 1, Output: work.Refusal}
+}
 
 func (s *State) checked(check Verify) {
 	if !check.Passed {

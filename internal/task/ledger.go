@@ -1,0 +1,125 @@
+package task
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A Ledger holds the tasks of one repository or workspace, outside it, where
+// they outlive their sessions:
+//
+//	ID.journal        a task's entries
+//	places/KEY.lock   held while a task runs in that place
+//	places/KEY.json   the place's latest task, and where it listens
+//
+// A place is a session's id, or the directory of a task that runs in place.
+type Ledger struct {
+	home store.Home
+	dir  string
+}
+
+// A posting says which task a place has.
+type posting struct {
+	Task    string    `json:"task"`
+	Address store.Raw `json:"address,omitempty"`
+}
+
+const journalSuffix = ".journal"
+
+var (
+	journalFormat = store.Format[Entry]{Name: "task-entry", Version: 1}
+	postingFormat = store.Format[posting]{Name: "task-place", Version: 1}
+)
+
+// OpenLedger returns the ledger of the workspace at root. It touches no file.
+func OpenLedger(home store.Home, root string) Ledger {
+	return Ledger{home: home, dir: home.Path("tasks", digest([]byte(root)))}
+}
+
+// NewID returns an id for a new task.
+func NewID() string { return strings.ToLower(rand.Text()[:8]) }
+
+// Dir is the ledger's folder.
+func (l Ledger) Dir() string { return l.dir }
+
+func (l Ledger) journal(id string) string { return filepath.Join(l.dir, id+journalSuffix) }
+
+func (l Ledger) placeFile(place, suffix string) string {
+	return filepath.Join(l.dir, "places", digest([]byte(place))+suffix)
+}
+
+// Entries reads a task's journal, which is empty for a task that never ran.
+// Beside an error that wraps [store.ErrDamaged], the entries are still good.
+func (l Ledger) Entries(id string) ([]Entry, error) {
+	if filepath.Base(id) != id {
+		return nil, fmt.Errorf("%q is no task's id", id)
+	}
+	return journalFormat.ReadJournal(l.journal(id))
+}
+
+// Latest returns the id of the last task that ran in place, or "".
+func (l Ledger) Latest(place string) (string, error) {
+	posted, err := postingFormat.Read(l.placeFile(place, ".json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return posted.Task, err
+}
+
+// Holder returns the pid of the belay that runs a task in place, for a message,
+// and whether there is one.
+func (l Ledger) Holder(place string) (pid int, running bool) {
+	lock := l.placeFile(place, ".lock")
+	return store.Holder(lock), store.Held(lock)
+}
+
+// Forget deletes the journal of a task that never got going.
+func (l Ledger) Forget(id, place string) {
+	_ = os.Remove(l.journal(id))
+	if lock, err := store.TryLock(l.placeFile(place, ".lock")); err == nil {
+		_ = os.Remove(l.placeFile(place, ".json"))
+		lock.Remove()
+	}
+}
+
+// Record reads the story of one task. Its ID is empty if the task never ran.
+func (l Ledger) Record(id string) (Record, error) {
+	entries, err := l.Entries(id)
+	record := recordOf(entries)
+	if record.Spec.ID != "" && record.Result == nil {
+		latest, _ := l.Latest(record.Place)
+		_, held := l.Holder(record.Place)
+		record.Running = held && latest == id
+	}
+	return record, err
+}
+
+// Records reads the story of every task, oldest first. It steps over what it
+// cannot read, so the records are good even beside an error.
+func (l Ledger) Records() ([]Record, error) {
+	files, err := os.ReadDir(l.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var records []Record
+	for _, file := range files {
+		id, isJournal := strings.CutSuffix(file.Name(), journalSuffix)
+		if !isJournal {
+			continue
+		}
+		record, unread := l.Record(id)
+		if err = errors.Join(err, unread); record.Spec.ID != "" {
+			records = append(records, record)
+		}
+	}
+	slices.SortStableFunc(records, func(a, b Record) int { return a.Started.Compare(b.Started) })
+	return records, err
+}

@@ -1,0 +1,108 @@
+package task
+
+import "time"
+
+// A Record is the story that a task's journal tells, for people to read.
+type Record struct {
+	Spec  Spec
+	Place string
+	// Started and Active are the times of the first entry and the last.
+	Started, Active time.Time
+	// Result is nil while the task is Running, and after its belay was killed.
+	Result  *Result
+	Running bool
+
+	Attempts []AttemptRecord
+	Tokens   Tokens
+	CostUSD  *float64
+	// Commands and Errors are the agent's last few.
+	Commands, Errors []string
+}
+
+// An AttemptRecord is one run of the agent, and the checks that followed it.
+type AttemptRecord struct {
+	Attempt
+	// Until is the attempt's last sign of life, if it has no Ending.
+	From, Until time.Time
+	Ending      *Ending
+	Tokens      Tokens
+	CostUSD     *float64
+	Checks      []CheckRecord
+}
+
+// A CheckRecord is a check, or a commit that git refused, and when it ended.
+type CheckRecord struct {
+	Verify
+	Until time.Time
+}
+
+func recordOf(entries []Entry) Record {
+	state := Replay(entries)
+	record := Record{
+		Spec: state.Spec, Place: state.Place, Result: state.Result,
+		Tokens: state.tokens, CostUSD: state.cost, Commands: state.did, Errors: state.met,
+	}
+	for _, entry := range entries {
+		if record.Active = entry.Time; record.Started.IsZero() {
+			record.Started = entry.Time
+		}
+		if entry.Attempt != nil {
+			record.Attempts = append(record.Attempts, AttemptRecord{Attempt: *entry.Attempt, From: entry.Time, Until: entry.Time})
+		} else if n := len(record.Attempts); n > 0 {
+			record.Attempts[n-1].apply(entry)
+		}
+	}
+	return record
+}
+
+func (a *AttemptRecord) apply(entry Entry) {
+	switch {
+	case entry.Used != nil:
+		a.Until, a.Tokens, a.CostUSD = entry.Time, a.Tokens.Plus(entry.Used.Tokens), AddCost(a.CostUSD, entry.Used.CostUSD)
+	case entry.Did != "", entry.Met != "":
+		a.Until = entry.Time
+	case entry.Ended != nil:
+		a.Until, a.Ending = entry.Time, entry.Ended
+	case entry.Checked != nil:
+		a.Checks = append(a.Checks, CheckRecord{*entry.Checked, entry.Time})
+	case entry.Saved != nil && entry.Saved.Refusal != "":
+		a.Checks = append(a.Checks, CheckRecord{refusedCommit(*entry.Saved), entry.Time})
+	}
+}
+
+// Status is how the task stands: empty while it runs.
+func (r Record) Status() Status {
+	switch {
+	case r.Result != nil:
+		return r.Result.Status
+	case r.Running:
+		return ""
+	default:
+		return Interrupted
+	}
+}
+
+// Reason says why a task that does not run is not complete.
+func (r Record) Reason() string {
+	switch {
+	case r.Result != nil:
+		return r.Result.Reason
+	case r.Running:
+		return ""
+	default:
+		return "belay was killed, or the machine went down"
+	}
+}
+
+// FailedCheck returns the last check that ran, if it failed.
+func (r Record) FailedCheck() *CheckRecord {
+	for i := len(r.Attempts) - 1; i >= 0; i-- {
+		if checks := r.Attempts[i].Checks; len(checks) > 0 {
+			if last := checks[len(checks)-1]; !last.Passed {
+				return &last
+			}
+			break
+		}
+	}
+	return nil
+}

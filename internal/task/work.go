@@ -1,0 +1,181 @@
+package task
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/git"
+)
+
+// largestHashed is the size past which a file counts as changed when it is touched.
+const largestHashed = 1 << 20
+
+// Work is the checkouts that a task changes. Outside a repository there are
+// none, and nothing is known of what it changed.
+type Work []Checkout
+
+// A Checkout is one repository of a task's work.
+type Checkout struct {
+	git.Worktree
+	// Rel is its path in the session, with slashes: "." for the only one.
+	Rel string
+	// Branch is where the work is committed. If it is empty, nothing is.
+	Branch string
+}
+
+func (w Work) snapshot(ctx context.Context) (Baseline, error) {
+	all := Baseline{}
+	for _, checkout := range w {
+		status, err := checkout.Status(ctx)
+		if err != nil {
+			return nil, err
+		}
+		snapshot := Snapshot{Head: status.Head, Dirty: map[string]string{}}
+		for _, file := range status.Paths() {
+			snapshot.Dirty[file] = digestFile(filepath.Join(checkout.Path, filepath.FromSlash(file)))
+		}
+		all[checkout.Rel] = snapshot
+	}
+	return all, nil
+}
+
+func digestFile(file string) string {
+	info, err := os.Lstat(file)
+	if err != nil {
+		return "gone"
+	}
+	if info.Mode().IsRegular() && info.Size() <= largestHashed {
+		if content, err := os.ReadFile(file); err == nil {
+			return info.Mode().String() + digest(content)
+		}
+	}
+	return fmt.Sprint(info.Mode(), info.Size(), info.ModTime().UnixNano())
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
+
+// changed lists the files that differ from baseline, committed or not.
+func (w Work) changed(ctx context.Context, baseline Baseline) ([]string, error) {
+	now, err := w.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for _, checkout := range w {
+		before, after := baseline[checkout.Rel], now[checkout.Rel]
+		if _, known := baseline[checkout.Rel]; !known { // added to the session since
+			before.Head = after.Head
+		}
+		files, err := checkout.committedBetween(ctx, before.Head, after.Head)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range slices.AppendSeq(slices.Collect(maps.Keys(before.Dirty)), maps.Keys(after.Dirty)) {
+			if before.Dirty[file] != after.Dirty[file] {
+				files = append(files, file)
+			}
+		}
+		for _, file := range files {
+			changed = append(changed, path.Join(checkout.Rel, file))
+		}
+	}
+	slices.Sort(changed)
+	return slices.Compact(changed), nil
+}
+
+func (c Checkout) committedBetween(ctx context.Context, from, to string) ([]string, error) {
+	switch {
+	case from == to || to == "":
+		return nil, nil
+	case from == "":
+		return c.Git("ls-tree", "-r", "-z", "--name-only", to).Fields(ctx)
+	default:
+		return c.Git("diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to).Fields(ctx)
+	}
+}
+
+// save commits all that is not ignored. What git refuses is no error, since the
+// agent can often mend it: a lint hook's complaint, or a rebase that it began.
+func (w Work) save(ctx context.Context, message string) (Saving, error) {
+	var saving Saving
+	for _, checkout := range w {
+		refusal, err := checkout.commit(ctx, message)
+		if err != nil {
+			return saving, err
+		}
+		if refusal != "" {
+			if saving.Refusal = clipEnds(refusal, outputLimit); len(w) > 1 {
+				saving.Refusal = "In " + checkout.Rel + ": " + saving.Refusal
+			}
+			break
+		}
+	}
+	now, err := w.snapshot(ctx)
+	if err != nil || len(now) == 0 {
+		return saving, err
+	}
+	encoded, err := json.Marshal(now) // sorts the keys
+	saving.Digest = digest(encoded)
+	return saving, err
+}
+
+func (c Checkout) commit(ctx context.Context, message string) (refusal string, err error) {
+	if c.Branch == "" {
+		return "", nil
+	}
+	if err := c.Verify(); err != nil {
+		return "", err
+	}
+	if refusal, err := c.obstacle(ctx); refusal != "" || err != nil {
+		return refusal, err
+	}
+	err = c.Git("add", "--all").Run(ctx)
+	if err == nil {
+		var same bool
+		if same, err = c.Git("diff", "--cached", "--quiet", "--no-ext-diff", "--ignore-submodules=dirty").Test(ctx); err == nil && (!same || c.Operation() == "merge") {
+			err = c.Git("commit", "--quiet", "--cleanup=whitespace", "--file=-").Input(message).Run(ctx)
+		}
+	}
+	if failure, ok := errors.AsType[*git.Error](err); ok && ctx.Err() == nil {
+		if strings.TrimSpace(failure.Stderr) == "" {
+			return failure.Error(), nil
+		}
+		return failure.Stderr, nil
+	}
+	return "", err
+}
+
+// obstacle says why committing everything now would give a wrong branch: one
+// that lacks the work, or holds conflict markers.
+func (c Checkout) obstacle(ctx context.Context) (string, error) {
+	switch operation := c.Operation(); operation {
+	case "", "merge":
+	default:
+		return fmt.Sprintf("A git %s is under way. Finish or abort it.", operation), nil
+	}
+	branch, err := c.Worktree.Branch(ctx)
+	if err != nil {
+		return "", err
+	}
+	if branch != c.Branch {
+		return fmt.Sprintf("The work belongs on the branch %s, which is not checked out. Switch back to it, and bring the work along.", c.Branch), nil
+	}
+	conflicts, err := c.Git("diff-files", "-z", "--name-only", "--diff-filter=U").Fields(ctx)
+	if len(conflicts) > 0 {
+		return "These files have conflicts. Resolve them and `git add` them:\n" + strings.Join(slices.Compact(conflicts), "\n"), nil
+	}
+	return "", err
+}
