@@ -1,0 +1,61 @@
+// Package check runs the commands that decide whether work is good. Each runs
+// as a job, so nothing that it starts outlives it, and however much it prints,
+// only the start and the end of each stream are kept.
+package check
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Result is the outcome of one check.
+type Result struct {
+	Command string        `json:"command"`
+	Passed  bool          `json:"passed"`
+	Code    int           `json:"exit_code"` // 128+N for a signal
+	Took    time.Duration `json:"duration_ns"`
+	// The streams are bounded apart, so that a flood on one cannot push the
+	// error on the other out.
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+}
+
+// Output joins the two streams, and labels them if both have text.
+func (r Result) Output() string {
+	stdout, stderr := strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")
+	if stdout == "" || stderr == "" {
+		return stdout + stderr
+	}
+	return "--- stdout\n" + stdout + "\n--- stderr\n" + stderr
+}
+
+// Feedback describes a failed check to the agent that has to make it pass.
+func (r Result) Feedback() string {
+	feedback := fmt.Sprintf("This check failed with status %d:\n\n    %s\n\n", r.Code, r.Command)
+	if output := r.Output(); output != "" {
+		return feedback + "It printed:\n\n" + output
+	}
+	return feedback + "It printed nothing."
+}
+
+// Tail returns the last lines of each stream, for a message to a person.
+func (r Result) Tail(lines int) string {
+	r.Stdout, r.Stderr = lastLines(r.Stdout, lines), lastLines(r.Stderr, lines)
+	return r.Output()
+}
+
+func lastLines(s string, n int) string {
+	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+// Failed returns the first of results that did not pass, or nil.
+func Failed(results []Result) *Result {
+	for i := range results {
+		if !results[i].Passed {
+			return &results[i]
+		}
+	}
+	return nil
+}
