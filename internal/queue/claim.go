@@ -1,0 +1,83 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A claim is a worker's hold on a task. Nobody else changes a claimed task's
+// progress.
+type claim struct {
+	queue *Queue
+	id    ID
+	lock  *store.Lock
+}
+
+// claim takes the next task, if one can run, and returns the queue as that leaves
+// it. A task that must be reviewed first pauses the queue instead.
+func (q *Queue) claim(ctx context.Context, among Selection, deliver Delivery) (c *claim, s Snapshot, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		if s, err = tx.snapshot(); err != nil || tx.Pause != nil {
+			return err
+		}
+		t := next(s.Tasks, among)
+		if t == nil {
+			return nil
+		}
+		if t.Plan != nil && t.Plan.Review {
+			tx.pause(Pause{Reason: fmt.Sprintf("task %s awaits your review: %s", t.ID, t.Title()), Review: t.ID})
+			s.Pause = tx.Pause
+			return nil
+		}
+		lock, err := store.TryLock(q.claimPath(t.ID))
+		if err != nil {
+			return err
+		}
+		c = &claim{queue: q, id: t.ID, lock: lock}
+		t.begin(deliver)
+		tx.put(*t)
+		return nil
+	})
+	if err != nil && c != nil {
+		c.lock.Remove()
+		c = nil
+	}
+	return c, s, err
+}
+
+// begin prefers the task's own --merge or --pr to the runner's. A runner with
+// neither keeps what an earlier one chose for work that is on its way to land.
+func (t *Task) begin(deliver Delivery) {
+	switch {
+	case t.Spec.Merge || t.Spec.PR:
+		t.Delivery = Delivery{Merge: t.Spec.Merge, Squash: t.Spec.Merge && deliver.Squash, PR: t.Spec.PR}
+	case t.Step == StepRun || deliver != Delivery{}:
+		t.Delivery = deliver
+	}
+	if t.State = Running; t.Started.IsZero() {
+		t.Started = time.Now()
+	}
+}
+
+// update saves an edit of the claimed task even when the worker is being stopped,
+// and returns the task. An edit that ends its run releases the claim.
+func (c *claim) update(edit func(*transaction, *Task) error) (t Task, err error) {
+	err = c.queue.change(context.Background(), func(tx *transaction) error {
+		if t, err = tx.get(c.id); err != nil {
+			return err
+		}
+		if err := edit(tx, &t); err != nil {
+			return err
+		}
+		tx.put(t)
+		if t.State != Running {
+			// Under the queue's lock, so that nobody finds the task free but locked.
+			c.lock.Remove()
+		}
+		return nil
+	})
+	return t, err
+}

@@ -1,0 +1,219 @@
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// Add queues the Spec of t, with its After, Priority and Lane.
+func (q *Queue) Add(ctx context.Context, t Task) (added Task, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		for _, id := range t.After {
+			if _, err := tx.get(id); err != nil {
+				return err
+			}
+		}
+		added = tx.admit(t)
+		tx.put(added)
+		return nil
+	})
+	return added, err
+}
+
+// admit makes a new task of what a person or a plan may choose about one.
+func (tx *transaction) admit(t Task) Task {
+	tx.LastID++
+	// Journals outlive the queue's numbering, so they get a name of their own.
+	t.Spec.ID = "q" + tx.LastID.String() + "-" + strings.ToLower(rand.Text()[:8])
+	return Task{
+		ID: tx.LastID, Spec: t.Spec, After: sortedSet(t.After), Priority: t.Priority, Lane: t.Lane, Plan: t.Plan,
+		State: Waiting, Step: StepRun, Added: time.Now(),
+	}
+}
+
+func sortedSet(ids []ID) []ID { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+
+// Remove takes tasks off the queue, all or none, and leaves their sessions. It
+// refuses to take one whose work others wait for, unless force lets those go
+// ahead without it.
+func (q *Queue) Remove(ctx context.Context, ids []ID, force bool) (removed []Task, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		going := map[ID]State{}
+		for _, id := range sortedSet(ids) {
+			t, err := tx.get(id)
+			if errors.Is(err, store.ErrDamaged) {
+				t = Task{ID: id}
+			} else if err != nil {
+				return err
+			}
+			if t.State == Running {
+				return fault.Refuse("task %s is running", id).To("stop it", "belay", "stop", t.Work.Session)
+			}
+			going[id], removed = t.State, append(removed, t)
+			tx.drop(id)
+		}
+		stranded, err := tx.unlink(going)
+		if len(stranded) > 0 && !force {
+			command := append([]string{"belay", "queue", "rm"}, idStrings(ids)...)
+			return fault.Refuse("nothing was removed: %s would lose work to start from (%s)",
+				text.Plural(len(stranded), "task"), text.List(idStrings(stranded), 10)).
+				To("remove those too", slices.Concat(command, idStrings(stranded))...).
+				To("let them run without it", append(command, "--force")...)
+		}
+		return err
+	})
+	return removed, err
+}
+
+// unlink makes the tasks that stay forget those that go, and returns the ones
+// that were still counting on them.
+func (tx *transaction) unlink(going map[ID]State) (stranded []ID, err error) {
+	goes := func(id ID) bool { _, ok := going[id]; return ok }
+	s, err := tx.snapshot()
+	for _, t := range s.Tasks {
+		if goes(t.ID) || !slices.ContainsFunc(t.After, goes) {
+			continue
+		}
+		if t.State == Waiting && slices.ContainsFunc(t.After, func(id ID) bool { return goes(id) && going[id] != Merged }) {
+			stranded = append(stranded, t.ID)
+		}
+		t.After = slices.DeleteFunc(t.After, goes)
+		tx.put(t)
+	}
+	return stranded, err
+}
+
+func idStrings(ids []ID) []string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = id.String()
+	}
+	return words
+}
+
+// Retry makes failed or blocked tasks wait again, all or none. Each goes on in
+// its session from the step that stopped it. A budget above zero replaces theirs.
+func (q *Queue) Retry(ctx context.Context, ids []ID, budgetUSD float64) (retried []Task, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		for _, id := range sortedSet(ids) {
+			t, err := tx.get(id)
+			if err != nil {
+				return err
+			}
+			if !t.stuck() {
+				return fault.Refuse("task %s is %s; only a failed or blocked task can be retried", id, t.State)
+			}
+			if budgetUSD > 0 {
+				t.Spec.Budget = budgetUSD
+			}
+			if t.Step == StepRun && t.overOwnBudget() {
+				return fault.Refuse("task %s has spent its budget of %s", id, Dollars(t.Spec.Budget)).
+					To("give it more", "belay", "queue", "retry", id.String(), "--budget", Dollars(2 * t.cost())[1:])
+			}
+			t.requeue()
+			tx.put(t)
+			retried = append(retried, t)
+		}
+		return nil
+	})
+	return retried, err
+}
+
+func (t Task) stuck() bool { return t.State == Blocked || t.State == Failed }
+
+func (t Task) overOwnBudget() bool { return t.Spec.Budget > 0 && t.cost() >= t.Spec.Budget }
+
+func (t *Task) requeue() {
+	t.State, t.Cause, t.Reason, t.Held, t.Ended = Waiting, "", "", false, time.Time{}
+}
+
+// Tell gives a message to the agent of the session's task, if that is blocked,
+// failed or waiting for its turn, and makes it wait again. It returns nil if the
+// session has no such task.
+func (q *Queue) Tell(ctx context.Context, sessionID, message string) (told *Task, err error) {
+	err = q.editSession(ctx, sessionID, func(t *Task) bool {
+		if told != nil || t.Landed || !t.stuck() && t.State != Waiting {
+			return false
+		}
+		t.requeue()
+		t.Step, t.Message = StepRun, strings.TrimSpace(t.Message+"\n\n"+message)
+		told = t
+		return true
+	})
+	return told, err
+}
+
+// MarkMerged records that a person has merged a session, which settles its tasks
+// and frees those that follow them.
+func (q *Queue) MarkMerged(ctx context.Context, sessionID string) error {
+	return q.editSession(ctx, sessionID, func(t *Task) bool {
+		if t.State == Running || t.State == Merged {
+			return false
+		}
+		t.requeue()
+		t.State, t.Step, t.Landed, t.Ended = Merged, StepDone, true, time.Now()
+		return true
+	})
+}
+
+func (q *Queue) editSession(ctx context.Context, sessionID string, edit func(*Task) (changed bool)) error {
+	if !q.exists() {
+		return nil
+	}
+	return q.change(ctx, func(tx *transaction) error {
+		s, err := tx.snapshot()
+		for _, t := range s.Tasks {
+			if t.Work.SessionID == sessionID && edit(&t) {
+				tx.put(t)
+			}
+		}
+		return err
+	})
+}
+
+// Pause stops tasks from being claimed. Those that run go on.
+func (q *Queue) Pause(ctx context.Context) (pause Pause, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		tx.pause(Pause{Reason: "someone ran belay queue pause", ByHand: true})
+		pause = *tx.Pause
+		return nil
+	})
+	return pause, err
+}
+
+// pause keeps the first reason, which the later ones usually follow from.
+func (tx *transaction) pause(p Pause) {
+	if tx.Pause == nil {
+		tx.Pause = &p
+	}
+}
+
+// Resume ends a pause, and returns the tasks that this frees or approves.
+func (q *Queue) Resume(ctx context.Context) (freed []Task, err error) {
+	err = q.change(ctx, func(tx *transaction) error {
+		s, err := tx.snapshot()
+		for _, t := range s.Tasks {
+			switch {
+			case t.Held && t.State == Blocked:
+				t.requeue()
+			case tx.Pause != nil && tx.Pause.Review == t.ID && t.Plan != nil:
+				t.Plan.Review = false
+			default:
+				continue
+			}
+			tx.put(t)
+			freed = append(freed, t)
+		}
+		tx.Pause = nil
+		return err
+	})
+	return freed, err
+}

@@ -1,0 +1,168 @@
+// Package queue keeps the tasks of one workspace and hands them to workers.
+//
+// The queue is a folder of files under one lock. A worker claims a task by
+// holding that task's own lock, so a dead worker's task is free at once. Claiming
+// a task, running it and landing it are separate steps with only plain data
+// between them. Each step is recorded when it ends and may be repeated, so
+// whoever claims the task next goes on from the step that was cut short.
+package queue
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// An ID names a task in its queue, and is never used again. In JSON it is a
+// string, like every other id of belay's.
+type ID int
+
+// ParseID reads an id as a person types it: "12" or "#12".
+func ParseID(s string) (ID, error) {
+	n, err := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(s), "#"))
+	if err != nil || n < 1 {
+		return 0, unknownTask(strconv.Quote(s))
+	}
+	return ID(n), nil
+}
+
+func unknownTask(id string) error {
+	return fault.Fail("the queue has no task %s", id).To("list its tasks", "belay", "queue", "ls", "--all")
+}
+
+func (id ID) String() string { return strconv.Itoa(int(id)) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (id *ID) UnmarshalText(data []byte) error {
+	n, err := strconv.Atoi(string(data))
+	*id = ID(n)
+	return err
+}
+
+// State says where a task stands.
+type State string
+
+// The states. A task is Running from its claim until it has landed.
+const (
+	Waiting  State = "waiting"
+	Running  State = "running"
+	Complete State = "complete" // its work is in its session, or in a pull request
+	Merged   State = "merged"
+	Blocked  State = "blocked"
+	Failed   State = "failed"
+)
+
+// Succeeded reports whether the tasks that follow one in this state may start.
+func (s State) Succeeded() bool { return s == Complete || s == Merged }
+
+// A Step is the part of a task that comes next.
+type Step string
+
+// The steps, in order.
+const (
+	StepRun    Step = "run"    // an agent works until the checks pass
+	StepLand   Step = "land"   // the work is merged, or becomes a pull request
+	StepTidy   Step = "tidy"   // a merged session is removed
+	StepReplan Step = "replan" // the rest of the task's plan is revised
+	StepDone   Step = "done"
+)
+
+// A Delivery says what becomes of a task's finished work.
+type Delivery struct {
+	Merge  bool `json:"merge,omitempty"`
+	Squash bool `json:"squash,omitempty"`
+	PR     bool `json:"pr,omitempty"`
+}
+
+// A Task is one entry of the queue.
+type Task struct {
+	ID       ID        `json:"id"`
+	Spec     task.Spec `json:"spec"`
+	After    []ID      `json:"after,omitempty"`
+	Priority int       `json:"priority,omitempty"` // higher goes first
+	Lane     string    `json:"lane,omitempty"`
+	Plan     *PlanPart `json:"plan,omitempty"`
+
+	State    State    `json:"state"`
+	Step     Step     `json:"step"`
+	Delivery Delivery `json:"delivery,omitzero"`
+	// Cause and Reason say why it is blocked or failed.
+	Cause  task.Cause `json:"cause,omitempty"`
+	Reason string     `json:"reason,omitempty"`
+	// Held marks a task that is blocked only by what paused the whole queue, so
+	// that resuming the queue frees it.
+	Held bool `json:"held,omitempty"`
+	// Message is what a person told it while it was blocked.
+	Message string `json:"message,omitempty"`
+
+	Work        Work        `json:"work,omitzero"`
+	Summary     string      `json:"summary,omitempty"`
+	Attempts    int         `json:"attempts,omitempty"`
+	CostUSD     *float64    `json:"cost_usd,omitempty"` // nil if unknown; landing and replanning included
+	Tokens      task.Tokens `json:"tokens,omitzero"`
+	Landed      bool        `json:"landed,omitempty"`
+	PullRequest string      `json:"pull_request,omitempty"`
+
+	Added   time.Time `json:"added"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// Work says where a task's commits are.
+type Work struct {
+	Session   string            `json:"session"`
+	SessionID string            `json:"session_id,omitempty"` // survives a rename
+	Heads     map[string]string `json:"heads,omitempty"`      // repository to commit, once the checks have passed
+}
+
+// Title is the first line of the prompt.
+func (t Task) Title() string {
+	title, _, _ := strings.Cut(strings.TrimSpace(t.Spec.Prompt), "\n")
+	return strings.TrimSpace(title)
+}
+
+func (t Task) cost() float64 {
+	if t.CostUSD == nil {
+		return 0
+	}
+	return *t.CostUSD
+}
+
+// untouched reports whether no worker has ever claimed t.
+func (t Task) untouched() bool { return t.State == Waiting && t.Started.IsZero() }
+
+// A Pause says why no task is being claimed.
+type Pause struct {
+	Reason string `json:"reason"`
+	// ByHand tells `queue pause` from an obstacle that the queue ran into.
+	ByHand bool `json:"by_hand,omitempty"`
+	// Review is the task that resuming approves.
+	Review ID `json:"review,omitempty"`
+}
+
+// A Snapshot is the whole queue at one moment.
+type Snapshot struct {
+	Tasks    []Task // by id
+	Pause    *Pause
+	SpentUSD float64 // by every task that the queue has ever had
+	Damaged  []error // files that could not be read
+}
+
+// Count returns how many tasks are in each state, in one lane or, given "", all.
+func (s Snapshot) Count(lane string) map[State]int {
+	count := map[State]int{}
+	for _, t := range s.Tasks {
+		if t.inLane(lane) {
+			count[t.State]++
+		}
+	}
+	return count
+}
+
+func (t Task) inLane(lane string) bool { return lane == "" || t.Lane == lane }
