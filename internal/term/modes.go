@@ -24,9 +24,9 @@ func onByDefault(mode int) bool { return mode == modeAutoWrap || mode == modeSho
 
 func isAltScreen(mode int) bool { return mode == 47 || mode == 1047 || mode == 1049 }
 
-// Modes follows the settings that a program leaves switched on in its terminal,
+// modeSet follows the settings that a program leaves switched on in its terminal,
 // so that they can be set in another one, and undone. The zero value is a fresh terminal.
-type Modes struct {
+type modeSet struct {
 	flipped     [len(switchable)]bool
 	alt         bool
 	keypad      bool
@@ -37,20 +37,11 @@ type Modes struct {
 	mainKeyboard, altKeyboard []int
 }
 
-// Observe takes note of output, which must have been cut by a Splitter.
-func (m *Modes) Observe(output []byte) {
-	for token := range tokens(output) {
-		if token[0] == esc {
-			m.observe(token)
-		}
-	}
-}
-
-func (m *Modes) observe(sequence []byte) {
+func (m *modeSet) observe(sequence []byte) {
 	c, _ := parseCSI(sequence)
 	switch {
 	case string(sequence) == "\x1bc":
-		*m = Modes{}
+		*m = modeSet{}
 	case string(sequence) == "\x1b=", string(sequence) == "\x1b>":
 		m.keypad = sequence[1] == '='
 	case c.is('?', 'h'), c.is('?', 'l'):
@@ -68,7 +59,7 @@ func (m *Modes) observe(sequence []byte) {
 	}
 }
 
-func (m *Modes) set(mode int, on bool) {
+func (m *modeSet) set(mode int, on bool) {
 	if i := slices.Index(switchable[:], mode); i >= 0 {
 		m.flipped[i] = on != onByDefault(mode)
 	} else if isAltScreen(mode) {
@@ -76,12 +67,12 @@ func (m *Modes) set(mode int, on bool) {
 	}
 }
 
-func (m *Modes) isOn(mode int) (on, known bool) {
+func (m *modeSet) isOn(mode int) (on, known bool) {
 	i := slices.Index(switchable[:], mode)
 	return i >= 0 && m.flipped[i] != onByDefault(mode), i >= 0
 }
 
-func (m *Modes) observeKeyboard(c csi) {
+func (m *modeSet) observeKeyboard(c csi) {
 	stack := &m.mainKeyboard
 	if m.alt {
 		stack = &m.altKeyboard
@@ -105,12 +96,12 @@ func pushKeyboard(out *strings.Builder, stack []int) {
 
 func popKeyboard(out *strings.Builder, stack []int) {
 	if len(stack) > 0 {
-		fmt.Fprintf(out, "\x1b[<%du\x1b[=0u", len(stack))
+		fmt.Fprintf(out, "\x1b[<%du", len(stack))
 	}
 }
 
 // switchAll writes the settings that differ from a fresh terminal's, or their opposites.
-func (m *Modes) switchAll(out *strings.Builder, undo bool) {
+func (m *modeSet) switchAll(out *strings.Builder, undo bool) {
 	choose := func(set, unset string) {
 		if undo {
 			set = unset
@@ -142,8 +133,8 @@ func (m *Modes) switchAll(out *strings.Builder, undo bool) {
 	}
 }
 
-// Undo returns the output that makes the terminal fit for a shell again, and forgets the modes.
-func (m *Modes) Undo() []byte {
+// undo returns the output that makes the terminal fit for a shell again.
+func (m *modeSet) undo() []byte {
 	var out strings.Builder
 	out.WriteString("\x1b[?2026l") // the program may have been cut off in a synchronized update
 	m.switchAll(&out, true)
@@ -153,6 +144,5 @@ func (m *Modes) Undo() []byte {
 	}
 	popKeyboard(&out, m.mainKeyboard)
 	out.WriteString("\x1b[m")
-	*m = Modes{}
 	return []byte(out.String())
 }

@@ -24,7 +24,7 @@ const (
 // the middle of a flood of text is skipped. A Screen is not safe for concurrent use.
 type Screen struct {
 	size    Size
-	modes   Modes
+	modes   modeSet
 	title   string
 	backlog []byte
 	textRun int   // how many of the backlog's last bytes are only text and colours
@@ -207,4 +207,20 @@ func (s *Screen) Redraw(history bool) []byte {
 		out.WriteString("\x1b]2;" + s.title + "\a")
 	}
 	return []byte(out.String())
+}
+
+// Refresh returns output that undoes every mode and puts the cursor at the start
+// of a line below all the text: what a terminal needs before another program
+// has it. The screen itself has then been given that output.
+func (s *Screen) Refresh() []byte {
+	out := s.modes.undo()
+	s.Write(out)
+	cursor := s.current().CursorPosition()
+	below := len(s.Text()) - cursor.Y
+	if cursor.X > 0 {
+		below = max(below, 1)
+	}
+	newlines := bytes.Repeat([]byte("\r\n"), max(0, below))
+	s.Write(newlines)
+	return append(out, newlines...)
 }

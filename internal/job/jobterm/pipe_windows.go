@@ -1,0 +1,5 @@
+package jobterm
+
+import "errors"
+
+func openPipe(string) (*pipe, error) { return nil, errors.ErrUnsupported }
