@@ -1,0 +1,108 @@
+package git
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// DiffOptions shapes the output of [Worktree.Diff].
+type DiffOptions struct {
+	Stat    bool   // a summary in place of the patch
+	Numstat bool   // "ADDED\tDELETED\tPATH\0" for each file, in place of either
+	Width   int    // of the summary; 0 for git's default
+	Color   bool   // ANSI colours
+	Prefix  string // put before every path in a patch; it ends with a slash
+}
+
+// Diff writes the difference between commit and the files on disk, untracked
+// and hidden edits included. It changes neither the index nor the object store.
+func (w Worktree) Diff(ctx context.Context, commit string, options DiffOptions, out io.Writer) error {
+	scratch, err := os.MkdirTemp("", "belay-diff-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := copyIndex(filepath.Join(w.GitDir, "index"), filepath.Join(scratch, "index")); err != nil {
+		return err
+	}
+	git := func(args ...string) *Cmd {
+		return w.Git(args...).Config("core.fsmonitor", "false").Config("core.splitIndex", "false").Env(
+			"GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1", "GIT_OBJECT_DIRECTORY="+scratch,
+			"GIT_ALTERNATE_OBJECT_DIRECTORIES="+quoteC(filepath.Join(w.Repo.CommonDir, "objects")))
+	}
+	if err := w.reveal(ctx, git); err != nil {
+		return err
+	}
+	return git(slices.Concat([]string{"diff"}, options.flags(), []string{commit, "--"})...).
+		Config("core.quotePath", "false").Config("diff.autoRefreshIndex", "true").Stdout(out).Run(ctx)
+}
+
+// copyIndex keeps the file's time, by which git knows whose cached times not to trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// reveal makes a scratch index notice untracked files and hidden edits.
+func (w Worktree) reveal(ctx context.Context, git func(...string) *Cmd) error {
+	hidden, err := w.hiddenChanges(ctx)
+	if err != nil {
+		return err
+	}
+	if len(hidden) > 0 {
+		paths := strings.Join(Status{Changes: hidden}.Paths(), "\x00") + "\x00"
+		for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+			if err := git("update-index", flag, "-z", "--stdin").Input(paths).Run(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	untracked, err := w.Untracked(ctx)
+	untracked = slices.DeleteFunc(untracked, func(path string) bool { return strings.HasSuffix(path, "/") })
+	if err != nil || len(untracked) == 0 {
+		return err
+	}
+	return git("add", "--intent-to-add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul").
+		Input(strings.Join(untracked, "\x00")).Run(ctx)
+}
+
+func (o DiffOptions) flags() []string {
+	flags := []string{"--no-ext-diff", "--no-relative", "--src-prefix=a/" + o.Prefix, "--dst-prefix=b/" + o.Prefix, "--color=never"}
+	switch {
+	case o.Numstat:
+		return append(flags, "--numstat", "-z", "--no-renames")
+	case o.Stat && o.Width > 0:
+		flags = append(flags, "--stat="+strconv.Itoa(o.Width))
+	case o.Stat:
+		flags = append(flags, "--stat")
+	}
+	if o.Color {
+		flags = append(flags, "--color=always")
+	}
+	return append(flags, "--find-renames")
+}
+
+// quoteC protects a path that may contain the list separator.
+func quoteC(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
+}
+
+// EmptyTree returns the id of the tree without files.
+func (r Repo) EmptyTree(ctx context.Context) (string, error) {
+	return r.Git("hash-object", "-t", "tree", "--stdin").Line(ctx)
+}

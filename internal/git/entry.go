@@ -1,0 +1,250 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// This file moves linked worktrees by hand, because "git worktree move" refuses
+// those with submodules and "git worktree repair" leaves their submodules broken.
+// Every step can be repeated.
+
+// HasEntry reports whether git's entry exists and is still this worktree's. Its
+// name can pass to another worktree once it has been pruned.
+func (w Worktree) HasEntry() bool {
+	if w.GitDir == "" {
+		return false
+	}
+	path, err := entryPath(w.GitDir)
+	return err == nil && path == w.Path
+}
+
+// EntryFor returns the entry that names the folder path, or "".
+func (r Repo) EntryFor(path string) string {
+	linked, _ := r.Linked()
+	for _, w := range linked {
+		if w.Path == path {
+			return w.GitDir
+		}
+	}
+	return ""
+}
+
+// FreeEntry returns an unused place for the entry of a worktree at path.
+func (r Repo) FreeEntry(name string) string {
+	entry := filepath.Join(r.CommonDir, "worktrees", name)
+	for n := 1; exists(entry); n++ {
+		entry = filepath.Join(r.CommonDir, "worktrees", name+strconv.Itoa(n))
+	}
+	return entry
+}
+
+// Link makes the folder and the entry name each other, wherever the two now are.
+// An entry outside CommonDir/worktrees works too, though git does not list it.
+// A .git folder in the worktree is someone's repository and is left alone.
+func (w Worktree) Link() error {
+	common := w.Repo.CommonDir
+	if filepath.Dir(w.GitDir) == filepath.Join(common, "worktrees") {
+		common = "../.."
+	}
+	dotGit := filepath.Join(w.Path, ".git")
+	err := errors.Join(
+		writeLine(filepath.Join(w.GitDir, "commondir"), filepath.ToSlash(common)),
+		writeLine(filepath.Join(w.GitDir, "gitdir"), filepath.ToSlash(dotGit)))
+	if err != nil || !isRealDir(w.Path) || isRealDir(dotGit) {
+		return err
+	}
+	return writeLine(dotGit, "gitdir: "+filepath.ToSlash(w.GitDir))
+}
+
+func isRealDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// MakeEntry writes a new entry, on branch, for a folder whose own was lost.
+func (w Worktree) MakeEntry(ctx context.Context, branch string) error {
+	if err := os.MkdirAll(w.GitDir, 0o777); err != nil {
+		return err
+	}
+	if err := writeLine(filepath.Join(w.GitDir, "HEAD"), "ref: "+Heads+branch); err != nil {
+		return err
+	}
+	if err := w.Link(); err != nil {
+		return err
+	}
+	if w.Repo.usesReftable() {
+		if err := os.MkdirAll(filepath.Join(w.GitDir, "reftable"), 0o777); err != nil {
+			return err
+		}
+		if err := w.SetBranch(ctx, branch); err != nil {
+			return err
+		}
+	}
+	return w.EnsureIndex(ctx)
+}
+
+// EnsureIndex gives a worktree that has no index one that matches HEAD. It changes no file.
+func (w Worktree) EnsureIndex(ctx context.Context) error {
+	if w.HasIndex() {
+		return nil
+	}
+	return w.entryGit("read-tree", "HEAD").Run(ctx)
+}
+
+// WriteAbsentFiles checks out the staged files that are not on disk.
+func (w Worktree) WriteAbsentFiles(ctx context.Context) error {
+	err := w.Git("checkout-index", "--all", "--quiet", "--index").Run(ctx)
+	if ExitCode(err) == 1 {
+		return nil // some were there already
+	}
+	return err
+}
+
+// UnfinishedStatus is [Worktree.Status] for a worktree whose checkout was cut
+// short. The files that it never reached do not count as deleted.
+func (w Worktree) UnfinishedStatus(ctx context.Context) (Status, error) {
+	index, cleanUp, err := scratchIndex()
+	if err != nil {
+		return Status{}, err
+	}
+	defer cleanUp()
+	if err := w.Git("read-tree", "HEAD").Env(index).Config("core.splitIndex", "false").Run(ctx); err != nil {
+		return Status{}, err
+	}
+	status, err := readStatus(ctx, w.statusCmd().Env(index))
+	changes := status.Changes[:0]
+	for _, change := range status.Changes {
+		if change.Unstaged != 'D' {
+			changes = append(changes, change)
+		}
+	}
+	status.Changes = changes
+	return status, err
+}
+
+// scratchIndex returns the variable that points git at an index of its own.
+func scratchIndex() (variable string, cleanUp func(), err error) {
+	dir, err := os.MkdirTemp("", "belay-index-")
+	return "GIT_INDEX_FILE=" + filepath.Join(dir, "index"), func() { _ = os.RemoveAll(dir) }, err
+}
+
+// SetBranch points HEAD at branch, and changes no file.
+func (w Worktree) SetBranch(ctx context.Context, branch string) error {
+	return w.entryGit("symbolic-ref", "HEAD", Heads+branch).Run(ctx)
+}
+
+// FollowBranch makes HEAD, and a rebase or bisect under way, refer to the
+// branch to wherever they referred to from.
+func (w Worktree) FollowBranch(ctx context.Context, from, to string) error {
+	for _, name := range branchFiles {
+		file := filepath.Join(w.GitDir, name)
+		if line, err := readLine(file); err == nil && strings.TrimPrefix(line, Heads) == from {
+			if err := writeLine(file, strings.TrimSuffix(line, from)+to); err != nil {
+				return err
+			}
+		}
+	}
+	current, err := w.Branch(ctx)
+	if err != nil || current != from {
+		return err
+	}
+	return w.SetBranch(ctx, to)
+}
+
+// A Submodule is one whose repository is kept in a worktree's entry.
+type Submodule struct {
+	Path   string // relative to the worktree
+	GitDir string // relative to the entry
+}
+
+// Submodules lists the worktree's submodules at any depth, also those that the
+// current commit no longer has. Path is empty for one that is not checked out.
+func (w Worktree) Submodules(ctx context.Context) ([]Submodule, error) {
+	var found []Submodule
+	err := walkModules(filepath.Join(w.GitDir, "modules"), func(gitDir string) error {
+		dir, err := moduleConfig(gitDir, "--get", "core.worktree").Line(ctx)
+		if err != nil && ExitCode(err) != 1 {
+			return err
+		}
+		var sub Submodule
+		if rel, err := filepath.Rel(w.Path, resolve(gitDir, dir)); dir != "" && err == nil && filepath.IsLocal(rel) {
+			sub.Path = rel
+		}
+		sub.GitDir, err = filepath.Rel(w.GitDir, gitDir)
+		found = append(found, sub)
+		return err
+	})
+	return found, err
+}
+
+// walkModules visits the git folders under dir. A submodule's name may have slashes.
+func walkModules(dir string, visit func(gitDir string) error) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if err != nil || !entry.IsDir() {
+			continue
+		}
+		next := filepath.Join(dir, entry.Name())
+		if isGitDir(next) {
+			if err := visit(next); err != nil {
+				return err
+			}
+			next = filepath.Join(next, "modules")
+		}
+		err = walkModules(next, visit)
+	}
+	return err
+}
+
+// moduleConfig runs outside the submodule, where git would stop at a stale core.worktree.
+func moduleConfig(gitDir string, args ...string) *Cmd {
+	args = append([]string{"config", "--file", filepath.Join(gitDir, "config")}, args...)
+	return Command(filepath.VolumeName(gitDir)+string(filepath.Separator), args...)
+}
+
+// LinkSubmodule makes a submodule's folder and repository name each other after a move.
+func (w Worktree) LinkSubmodule(ctx context.Context, sub Submodule) error {
+	dir, gitDir := filepath.Join(w.Path, sub.Path), filepath.Join(w.GitDir, sub.GitDir)
+	if sub.Path == "" || !isGitDir(gitDir) {
+		return nil
+	}
+	if err := moduleConfig(gitDir, "core.worktree", relativeIfPossible(gitDir, dir)).Run(ctx); err != nil {
+		return err
+	}
+	dotGit := filepath.Join(dir, ".git")
+	if info, err := os.Lstat(dotGit); err != nil || !info.Mode().IsRegular() || canonical(dir) != dir {
+		return nil //nolint:nilerr // not checked out
+	}
+	return writeLine(dotGit, "gitdir: "+relativeIfPossible(dir, gitDir))
+}
+
+func relativeIfPossible(from, to string) string {
+	if rel, err := filepath.Rel(from, to); err == nil {
+		to = rel
+	}
+	return filepath.ToSlash(to)
+}
+
+// HasCommitted reports whether HEAD's reflog shows a commit that was made here.
+// known is false if there is no reflog to read.
+func (w Worktree) HasCommitted() (committed, known bool) {
+	log, err := os.ReadFile(filepath.Join(w.GitDir, "logs", "HEAD"))
+	for line := range strings.Lines(string(log)) {
+		_, action, _ := strings.Cut(line, "\t")
+		for _, prefix := range []string{"commit", "cherry-pick", "revert", "am:"} {
+			if strings.HasPrefix(action, prefix) {
+				return true, true
+			}
+		}
+	}
+	return false, err == nil && len(log) > 0
+}
