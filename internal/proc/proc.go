@@ -1,0 +1,137 @@
+// Package proc reads the operating system's process table, and signals processes
+// by an identity that a reused pid cannot match.
+//
+// This file is the contract. Each system supplies its unexported twins.
+package proc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+)
+
+// ErrGone means that the process has ended, or that its pid is now another's.
+var ErrGone = errors.New("no such process")
+
+// An ID names one process for all time, within a Scope. The zero ID names none.
+type ID struct {
+	Pid   int    `json:"pid"`
+	Start uint64 `json:"start"` // in the system's own unit; later processes have larger ones
+}
+
+// A Scope is where IDs have meaning.
+type Scope struct {
+	Host      string `json:"host"`
+	Boot      string `json:"boot"`
+	Namespace string `json:"namespace"`
+}
+
+// Here returns this process's Scope. It fails if the process table on view is
+// another namespace's, since pids read there would name strangers.
+var Here = sync.OnceValues(currentScope)
+
+// Info is a process at one moment.
+type Info struct {
+	ID
+	Parent  int
+	Group   int
+	Session int
+	Name    string // the kernel's short name, which the process may have changed
+	Stopped bool
+	Dead    bool  // ended in every thread, and not yet waited for
+	Memory  int64 // resident bytes
+	threads int
+	caught  uint64
+}
+
+// Catches reports whether the process has a handler for sig.
+func (i Info) Catches(sig syscall.Signal) bool { return i.caught&(1<<(sig-1)) != 0 }
+
+// Stat looks a process up.
+func Stat(pid int) (Info, error) { return stat(pid) }
+
+// Self returns the ID of the calling process.
+func Self() (ID, error) {
+	info, err := stat(os.Getpid())
+	return info.ID, err
+}
+
+// Pids lists every process.
+func Pids() ([]int, error) { return pids() }
+
+// All returns every process that is still there when its turn comes.
+func All() ([]Info, error) {
+	found, err := pids()
+	infos := make([]Info, 0, len(found))
+	for _, pid := range found {
+		if info, err := stat(pid); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos, err
+}
+
+// Stat looks the process up, and returns ErrGone if its pid is now another's.
+func (id ID) Stat() (Info, error) {
+	info, err := stat(id.Pid)
+	if err == nil && info.ID != id {
+		return Info{}, ErrGone
+	}
+	return info, err
+}
+
+// Alive reports whether the process still runs.
+func (id ID) Alive() bool {
+	info, err := id.Stat()
+	return err == nil && !info.Dead
+}
+
+// Signal sends the signals in order, to this process and never to a successor.
+func (id ID) Signal(signals ...syscall.Signal) error {
+	if id.Pid <= 0 {
+		return ErrGone
+	}
+	return signal(id, signals)
+}
+
+// Wait returns once the process has ended, or with the cause of ctx's end.
+func (id ID) Wait(ctx context.Context) error { return wait(ctx, id) }
+
+// Args returns a process's command line, or nil if it cannot be read.
+func Args(pid int) []string { return args(pid) }
+
+// Environ returns the environment that a process started with, or nil.
+func Environ(pid int) []string { return environ(pid) }
+
+// Cwd returns a process's working directory, with links resolved.
+func Cwd(pid int) (string, error) { return cwd(pid) }
+
+// Executable returns the path of the program that a process runs.
+func Executable(pid int) (string, error) { return executable(pid) }
+
+// ListeningPorts returns the TCP ports on which the processes listen, sorted, from
+// the kernel's socket tables.
+func ListeningPorts(pids []int) ([]int, error) { return listeningPorts(pids) }
+
+// A Family answers who is whose child, for one walk over the table. A child that
+// is born or adopted during the walk may be missed. The zero Family is ready.
+type Family struct {
+	table map[int][]int // read at most once, where the kernel keeps no lists
+}
+
+// Children returns the pids of parent's children.
+func (f *Family) Children(parent Info) []int {
+	if children, ok := listedChildren(parent); ok {
+		return children
+	}
+	if f.table == nil {
+		f.table = map[int][]int{}
+		all, _ := All()
+		for _, info := range all {
+			f.table[info.Parent] = append(f.table[info.Parent], info.Pid)
+		}
+	}
+	return f.table[parent.Pid]
+}
