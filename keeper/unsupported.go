@@ -1,22 +1,34 @@
+//go:build !linux
+
 package keeper
 
-import "syscall"
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"syscall"
+)
 
-// Trace finds a job's processes from another process.
-type Trace struct{}
-
-// Signal sends sig to the command alone.
-func (Trace) Signal(syscall.Signal) error { return ErrUnsupported }
+var errSystem = fmt.Errorf("running jobs on %s is not supported yet: %w", runtime.GOOS, ErrUnsupported)
 
 type running struct{ trace Trace }
+
 type sharedKeeper struct{}
 
 func keeperMain()                           {}
 func raise(syscall.Signal)                  {}
-func detach() error                         { return ErrUnsupported }
-func (*Cmd) start(*Foreground) error        { return ErrUnsupported }
-func (*running) wait() (Result, error)      { return Result{}, ErrUnsupported }
+func detach() error                         { return errSystem }
+func (*Cmd) start(*Foreground) error        { return errSystem }
+func (*running) wait() (Result, error)      { return Result{}, errSystem }
 func (*running) stop(syscall.Signal)        {}
-func (*sharedKeeper) run(*Cmd) error        { return ErrUnsupported }
-func (*sharedKeeper) trace() (Trace, error) { return Trace{}, ErrUnsupported }
+func (*sharedKeeper) run(*Cmd) error        { return errSystem }
+func (*sharedKeeper) trace() (Trace, error) { return Trace{}, errSystem }
 func (*sharedKeeper) close()                {}
+func (Trace) inside() bool                  { return false }
+func (Trace) processes() []Member           { return nil }
+func (Trace) stop() error                   { return errSystem }
+func (Trace) reap(context.Context) Result   { return Result{} }
+
+func probe() []Support {
+	return []Support{{Name: "keeper", Required: true, Detail: errSystem.Error()}}
+}

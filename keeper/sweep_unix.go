@@ -1,0 +1,309 @@
+//go:build linux
+
+package keeper
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/belay-cli/belay/internal/proc"
+)
+
+const (
+	// detachedName is the short name of a process that has called Detach.
+	detachedName = "belay-detached"
+	// killPatience is how long SIGKILL gets before a process counts as unkillable.
+	killPatience = 3 * time.Second
+	// freezePasses bounds the wait for a job to stand still, which one that has a
+	// parent we may not signal never does.
+	freezePasses = 20
+	firstRecheck = 10 * time.Millisecond
+)
+
+func nextRecheck(last time.Duration) time.Duration { return min(2*last, 200*time.Millisecond) }
+
+// A sweeper ends the trees below some roots. The keeper's roots are its children;
+// without a keeper they are the processes that carry the job's mark.
+type sweeper struct {
+	roots     func(*proc.Family) []proc.Info
+	command   Identity // never spared, and no leftover
+	spares    spareList
+	cgroup    cgroup
+	mark      uint64
+	outerMark uint64 // what spared processes carry afterwards
+
+	signal    syscall.Signal
+	askedAt   uint64 // the start time of the youngest process that was asked
+	handled   bool   // a process that was asked may be cleaning up
+	met       map[Identity]bool
+	outsiders int // spared and detached processes seen by the latest look
+
+	killed     bool
+	leftovers  []Process
+	unkillable []Process
+}
+
+func newSweeper(t Trace, group cgroup, roots func(*proc.Family) []proc.Info) *sweeper {
+	return &sweeper{
+		roots: roots, command: t.Command, spares: newSpareList(t.Spare), cgroup: group,
+		mark: t.Mark, outerMark: noMark, met: map[Identity]bool{},
+	}
+}
+
+// A member is a live process of the job.
+type member struct {
+	proc.Info
+	nested bool // an inner job's keeper, or below one
+}
+
+// A census is what a walk found beside the members.
+type census struct {
+	spared []proc.Info
+	// unsettled means that a process died as we came to it, and may have left a
+	// child in a place that the walk had already passed.
+	unsettled bool
+}
+
+// walk visits every member, each before its children are listed.
+func (s *sweeper) walk(visit func(member)) (found census) {
+	var family proc.Family
+	var queue []member
+	for _, root := range s.roots(&family) {
+		queue = append(queue, member{Info: root})
+	}
+	self, seen := os.Getpid(), map[int]bool{}
+	s.outsiders = 0
+	for ; len(queue) > 0; queue = queue[1:] {
+		m := queue[0]
+		switch {
+		case seen[m.Pid] || m.Dead:
+			continue
+		case m.Pid == self || m.Name == detachedName:
+			s.outsiders++
+			continue
+		case s.spared(m.Info):
+			s.outsiders++
+			found.spared = append(found.spared, m.Info)
+			continue
+		}
+		seen[m.Pid] = true
+		m.nested = m.nested || m.Name == keeperName
+		visit(m)
+		children, settled := childrenOf(&family, m.Info)
+		found.unsettled = found.unsettled || !settled
+		for _, child := range children {
+			queue = append(queue, member{Info: child, nested: m.nested})
+		}
+	}
+	return found
+}
+
+func (s *sweeper) spared(info proc.Info) bool { return info.ID != s.command && s.spares.has(info) }
+
+// childrenOf returns only processes that are sure to be parent's children: a pid
+// from a list may be a stranger's by the time that it is looked up, and so may the
+// parent's.
+func childrenOf(family *proc.Family, parent proc.Info) (children []proc.Info, settled bool) {
+	settled = true
+	for _, pid := range family.Children(parent) {
+		if child, err := proc.Stat(pid); err == nil && child.Parent == parent.Pid {
+			children = append(children, child)
+		} else {
+			settled = false
+		}
+	}
+	if len(children) > 0 && parent.Pid != os.Getpid() {
+		if _, err := parent.Stat(); err != nil {
+			return nil, false
+		}
+	}
+	return children, settled
+}
+
+func ownChildren(family *proc.Family) []proc.Info {
+	children, _ := childrenOf(family, proc.Info{ID: Identity{Pid: os.Getpid()}})
+	return children
+}
+
+// members lists the job as it stands. A parent that exits during a walk takes its
+// children out of sight, so an unsettled walk is made again.
+func (s *sweeper) members() (all []member) {
+	listed := map[Identity]bool{}
+	for range 3 {
+		found := s.walk(func(m member) {
+			if !listed[m.ID] {
+				listed[m.ID], all = true, append(all, m)
+			}
+		})
+		if !found.unsettled {
+			break
+		}
+	}
+	return all
+}
+
+// onlyOutsiders reports whether the keeper has no child that belongs to the job.
+func (s *sweeper) onlyOutsiders() bool {
+	var family proc.Family
+	children := family.Children(proc.Info{ID: Identity{Pid: os.Getpid()}})
+	for _, pid := range children {
+		if info, err := proc.Stat(pid); err != nil || info.Dead || info.Name != detachedName && !s.spared(info) {
+			return false
+		}
+	}
+	s.outsiders = len(children)
+	return true
+}
+
+// ask sends sig to every member once. The list is complete before the first signal
+// goes out, so that no helper of a clean-up is on it; parents come first, so that
+// none sees a child die and starts the next command.
+func (s *sweeper) ask(sig syscall.Signal) {
+	s.signal = sig
+	for _, m := range s.members() {
+		s.askedAt = max(s.askedAt, m.Start)
+		s.askOne(m)
+	}
+}
+
+// askStragglers asks the processes that were born, or hidden, while ask made its
+// list. One that could be a clean-up's helper is left to the grace.
+func (s *sweeper) askStragglers() {
+	for _, m := range s.members() {
+		if !s.met[m.ID] && (!s.handled || m.Start < s.askedAt) {
+			s.askOne(m)
+		}
+	}
+}
+
+func (s *sweeper) askOne(m member) {
+	s.note(m)
+	s.handled = s.handled || m.Catches(s.signal)
+	if m.nested {
+		// The inner job's caller passes the signal on, or dies and so stops that job.
+		_ = m.Signal(syscall.SIGCONT)
+	} else {
+		_ = m.Signal(s.signal, syscall.SIGCONT)
+	}
+}
+
+func (s *sweeper) note(m member) {
+	if !s.met[m.ID] && m.ID != s.command && m.Name != keeperName {
+		s.leftovers = append(s.leftovers, Process{Pid: m.Pid, Name: m.Name})
+	}
+	s.met[m.ID] = true
+}
+
+// kill freezes the job, so that a death cannot free room for another fork, and
+// then kills it. It reports whether waiting may help: false means that there are
+// members, and none of them may be signalled.
+func (s *sweeper) kill() bool {
+	frozen, denied := map[Identity]bool{}, 0
+	for pass, fresh := 0, true; fresh && pass < freezePasses; pass++ {
+		fresh, denied = false, 0
+		s.walk(func(m member) {
+			if frozen[m.ID] {
+				return
+			}
+			switch err := m.Signal(syscall.SIGSTOP); {
+			case err == nil:
+				s.note(m)
+				frozen[m.ID], fresh = true, true
+			case errors.Is(err, proc.ErrGone):
+				fresh = true
+			default:
+				denied++
+			}
+		})
+	}
+	for id := range frozen {
+		_ = id.Signal(syscall.SIGKILL)
+	}
+	s.killed = s.killed || len(frozen)+denied > 0
+	// The cgroup also reaches what runs as another user, but cannot tell outsiders apart.
+	if s.outsiders > 0 {
+		s.releaseSpared()
+	}
+	if s.cgroup.killUnless(s.outsiders > 0 && s.outsiderInCgroup()) {
+		return true
+	}
+	return len(frozen) > 0 || denied == 0
+}
+
+// outsiderInCgroup reports whether the cgroup holds a process that is no member.
+func (s *sweeper) outsiderInCgroup() bool {
+	members := map[int]bool{}
+	s.walk(func(m member) { members[m.Pid] = true })
+	return slices.ContainsFunc(s.cgroup.pids(true), func(pid int) bool { return !members[pid] })
+}
+
+// giveUp records whatever is still there.
+func (s *sweeper) giveUp() {
+	s.walk(func(m member) { s.unkillable = append(s.unkillable, Process{Pid: m.Pid, Name: m.Name}) })
+	s.leftovers = slices.DeleteFunc(s.leftovers, func(p Process) bool { return slices.Contains(s.unkillable, p) })
+}
+
+// releaseSpared takes shared servers and their descendants out of the job, so that
+// no later reap mistakes them for its own.
+func (s *sweeper) releaseSpared() (spared []Process) {
+	var family proc.Family
+	for _, server := range s.walk(func(member) {}).spared {
+		spared = append(spared, Process{Pid: server.Pid, Name: server.Name})
+		for queue := []proc.Info{server}; len(queue) > 0; queue = queue[1:] {
+			replaceMark(queue[0].Pid, s.mark, s.outerMark)
+			s.cgroup.evict(queue[0].Pid)
+			children, _ := childrenOf(&family, queue[0])
+			queue = append(queue, children...)
+		}
+	}
+	return spared
+}
+
+// conclude fills in what the sweep found, and leaves no cgroup behind.
+func (s *sweeper) conclude(result *Result) {
+	if s.outsiders > 0 {
+		result.Spared = s.releaseSpared()
+	}
+	if len(s.unkillable) == 0 {
+		s.cgroup.remove()
+	}
+	result.Graceful = !s.killed
+	result.Leftovers, result.Unkillable = s.leftovers, s.unkillable
+}
+
+// run is the whole stop sequence, for a sweeper that hears of no exits and has to
+// look. The end of ctx cuts the grace short.
+func (s *sweeper) run(ctx context.Context, grace time.Duration) Result {
+	began := time.Now()
+	s.ask(syscall.SIGTERM)
+	polite, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	if !s.untilEmpty(polite, func() bool { s.askStragglers(); return true }) {
+		forceful, cancel := context.WithTimeout(context.Background(), killPatience)
+		defer cancel()
+		if !s.untilEmpty(forceful, s.kill) {
+			s.giveUp()
+		}
+	}
+	result := Result{Cause: KeeperDied, StopSignal: syscall.SIGKILL, Cleanup: time.Since(began)}
+	s.conclude(&result)
+	return result
+}
+
+func (s *sweeper) untilEmpty(ctx context.Context, step func() bool) bool {
+	for interval := firstRecheck / 4; len(s.members()) > 0; interval = nextRecheck(interval) {
+		if !step() {
+			return false
+		}
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}

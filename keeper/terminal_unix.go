@@ -1,0 +1,142 @@
+//go:build linux
+
+package keeper
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// resetModes switches off what a full-screen program leaves on when it is killed.
+// The alternate screen is entered first, because leaving it without having been in
+// it moves the cursor to wherever it was last saved.
+const resetModes = "\x1b[?2026l" + // synchronised output
+	"\x1b[<99u\x1b[?1049h\x1b[?1049l\x1b[<99u" + // kitty keys, which each screen has its own of
+	"\x1b[>4m\x1b[?1l\x1b>" + // modified, cursor and keypad keys
+	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l" + // mouse and focus
+	"\x1b[?2004l" + // bracketed paste
+	"\x1b[?7h\x1b[?25h\x1b[0m" // wrapping, the cursor, colours
+
+// A terminal is the front's controlling terminal. Every method of a nil one does
+// nothing.
+type terminal struct {
+	fd    int
+	modes *unix.Termios // nil if the job started in the background, under a shell's own modes
+}
+
+func openControlling() (int, error) {
+	return syscall.Open("/dev/tty", syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
+}
+
+func hasTerminal() bool {
+	fd, err := openControlling()
+	if err == nil {
+		_ = syscall.Close(fd)
+	}
+	return err == nil
+}
+
+func openTerminal() *terminal {
+	fd, err := openControlling()
+	if err != nil {
+		return nil
+	}
+	t := &terminal{fd: fd}
+	if t.inForeground() {
+		t.modes, _ = unix.IoctlGetTermios(fd, getTermios)
+	}
+	return t
+}
+
+func (t *terminal) close() { _ = syscall.Close(t.fd) }
+
+func (t *terminal) foregroundGroup() (int, error) {
+	group, err := unix.IoctlGetInt(t.fd, unix.TIOCGPGRP)
+	return int(int32(group)), err
+}
+
+func (t *terminal) inForeground() bool {
+	group, err := t.foregroundGroup()
+	return err == nil && group == syscall.Getpgrp()
+}
+
+// mayHaveSent guesses whether a signal was typed, where watchKeys cannot know.
+func (t *terminal) mayHaveSent(sig os.Signal) bool {
+	if t == nil || sig != syscall.SIGINT && sig != syscall.SIGQUIT || !t.inForeground() {
+		return false
+	}
+	modes, err := unix.IoctlGetTermios(t.fd, getTermios)
+	return err == nil && modes.Lflag&unix.ISIG != 0
+}
+
+func (t *terminal) hungUp() bool {
+	if t == nil {
+		return false
+	}
+	_, err := t.foregroundGroup()
+	return err != nil
+}
+
+// watchHangup reports a closed terminal as SIGHUP. The kernel tells only the
+// session's leader, which need not pass it on.
+func (t *terminal) watchHangup(deliver func(arrival)) (stop func()) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return func() {}
+	}
+	pair, err := socketPair()
+	if err != nil {
+		return func() {}
+	}
+	go func() {
+		defer syscall.Close(pair[1])
+		// With no events asked for, typing wakes nothing.
+		fds := []unix.PollFd{{Fd: int32(t.fd)}, {Fd: int32(pair[1]), Events: unix.POLLIN}}
+		for {
+			if _, err := unix.Poll(fds, -1); !errors.Is(err, syscall.EINTR) {
+				break
+			}
+		}
+		if fds[1].Revents == 0 && fds[0].Revents&unix.POLLHUP != 0 {
+			deliver(arrival{signal: syscall.SIGHUP})
+		}
+	}()
+	return func() { _ = syscall.Close(pair[0]) }
+}
+
+// recover makes the terminal usable after a command that had no chance to do so. One
+// that exits by itself is believed: `stty raw` means it.
+func (t *terminal) recover(result Result) {
+	if t == nil {
+		return
+	}
+	// A shell in the job may have died with the foreground. A group that lives is the
+	// user's own shell, which keeps it.
+	if group, err := t.foregroundGroup(); err == nil && group > 0 && errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) {
+		withoutSIGTTOU(func() { _ = unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, syscall.Getpgrp()) })
+	}
+	if result.Cause == Exited && result.Status.Signal == 0 || !t.inForeground() {
+		return
+	}
+	// Next to a pager, the modes and the screen are the pager's.
+	if _, err := unix.IoctlGetTermios(syscall.Stdout, getTermios); err != nil && isPipe(syscall.Stdout) {
+		return
+	}
+	modes, err := unix.IoctlGetTermios(t.fd, getTermios)
+	changed := err == nil && t.modes != nil && *modes != *t.modes
+	if changed {
+		_ = unix.IoctlSetTermios(t.fd, setTermios, t.modes)
+	}
+	// A plain command ended by Ctrl-C has switched nothing on.
+	if (changed || result.Status.Signal != syscall.SIGINT) && os.Getenv("TERM") != "dumb" {
+		_, _ = syscall.Write(t.fd, []byte(resetModes))
+	}
+}
+
+func isPipe(fd int) bool {
+	var info syscall.Stat_t
+	return syscall.Fstat(fd, &info) == nil && info.Mode&syscall.S_IFMT == syscall.S_IFIFO
+}
