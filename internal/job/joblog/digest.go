@@ -43,7 +43,7 @@ var words = sync.OnceValue(func() vocabulary {
 		url:      regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>` + "`" + `│]+`),
 		localURL: regexp.MustCompile(`^\w+://(?:localhost|127\.|0\.0\.0\.0|\[::1?\]|[^/]+:\d+)`),
 		none: regexp.MustCompile(`(?:^|[^\w:.])(?:0|no|zero|without) (?:tests? |suites? )?` + trouble + `\b(?: (?:or|and) ` + trouble + `)?` +
-			`|\b` + trouble + `"?(?:\s*[:=]\s*|\s+)(?:0|none|null|nil|<nil>|false)(?:$|[\s,;)}])`),
+			`|\b` + trouble + `(?:"?\s*[:=]\s*(?:0|none|null|nil|<nil>|false)(?:$|[\s,;)}])|\s+0\s*(?:$|[,;|]))`),
 		failure: regexp.MustCompile(before + `(?:\w*errors?|err!|\w*exception|fatal|panic|panicked|traceback|fail|fail(?:ed|ing|ures?)|` +
 			`segmentation fault|command not found|permission denied|cannot find module|address already in use|` +
 			`eaddrinuse|econnrefused|enoent|eacces)` + after + `|^\s*(?:✗|✘|✖|not ok )`),
