@@ -1,23 +1,30 @@
 package task
 
-import "time"
+import (
+	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
+)
 
 // An Entry is one line of a task's journal. It has a time and one other field.
 type Entry struct {
 	Time time.Time `json:"time"`
 
-	Opened       *Opening `json:"opened,omitempty"`
-	Attempt      *Attempt `json:"attempt,omitempty"`
-	Conversation string   `json:"conversation,omitempty"`
-	Used         *Usage   `json:"used,omitempty"`
-	Did          string   `json:"did,omitempty"` // a tool call, in one line
-	Met          string   `json:"met,omitempty"` // an error that a tool gave
-	Told         *Note    `json:"told,omitempty"`
-	Ended        *Ending  `json:"ended,omitempty"`
-	Saved        *Saving  `json:"saved,omitempty"`
-	Checked      *Verify  `json:"checked,omitempty"`
-	Landed       *Landing `json:"landed,omitempty"`
-	Result       *Result  `json:"result,omitempty"`
+	Opened  *Opening `json:"opened,omitempty"`
+	Attempt *Attempt `json:"attempt,omitempty"`
+	Used    *Usage   `json:"used,omitempty"`
+	Did     string   `json:"did,omitempty"` // a tool call, in one line
+	Met     string   `json:"met,omitempty"` // an error that a tool gave
+	Told    *Note    `json:"told,omitempty"`
+	Ended   *Ending  `json:"ended,omitempty"`
+	Saved   *Saving  `json:"saved,omitempty"`
+	Checked *Verify  `json:"checked,omitempty"`
+	Landed  *Landing `json:"landed,omitempty"`
+	Result  *Result  `json:"result,omitempty"`
+
+	// Conversation may also come with Used. It holds how much of the agent's
+	// running total has been counted, so the two must be written together.
+	Conversation *agent.Resume `json:"conversation,omitempty"`
 }
 
 // An Opening begins a run of the task, the first or a later one.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -136,4 +137,29 @@ func EventLine(event Event, at time.Time) ([]byte, error) {
 	}
 	line := fmt.Appendf(nil, `{"type":%q,"time":%q,`, event.Type(), at.Format("2006-01-02T15:04:05.000Z07:00"))
 	return append(line, bytes.TrimPrefix(fields.Bytes(), []byte("{"))...), nil
+}
+
+// An emitter hands events to a receiver one at a time, from any goroutine.
+type emitter struct {
+	emitting sync.Mutex
+	receiver func(Event)
+}
+
+func (e *emitter) emit(event Event) {
+	e.emitting.Lock()
+	defer e.emitting.Unlock()
+	if e.receiver != nil {
+		e.receiver(event)
+	}
+}
+
+func (e *emitter) warn(format string, args ...any) {
+	e.emit(Warning{Message: fmt.Sprintf(format, args...)})
+}
+
+// fallSilent drops all later events, so that none can follow the result.
+func (e *emitter) fallSilent() {
+	e.emitting.Lock()
+	defer e.emitting.Unlock()
+	e.receiver = nil
 }

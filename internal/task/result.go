@@ -38,6 +38,8 @@ const (
 	CauseIdle      Cause = "idle"       // it was silent for too long
 	CauseRateLimit Cause = "rate_limit" // its provider asked it to wait
 	CauseLogin     Cause = "login"      // it is not logged in
+	CauseCredit    Cause = "credit"     // it has no money left: the task ends with CauseBudget
+	CauseForgot    Cause = "forgot"     // it no longer has the conversation
 	CauseSetup     Cause = "setup"      // it cannot work as asked: an unknown model, say
 	CauseGaveUp    Cause = "gave_up"    // it said that it is blocked
 	CauseBudget    Cause = "budget"

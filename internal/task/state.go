@@ -1,6 +1,10 @@
 package task
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/belay-cli/belay/internal/agent"
+)
 
 // recentLimit is how many tool calls and errors a state remembers.
 const recentLimit = 10
@@ -32,7 +36,7 @@ type State struct {
 	fatal *Ending // an ending that no retry can mend
 
 	agentIndex   int // 0 for Spec.Agent, then into Fallbacks
-	conversation string
+	conversation agent.Resume
 	crashes      int // of this agent
 	rateLimits   int // in a row
 	rejections   int // failed checks and refused commits
@@ -64,13 +68,14 @@ func Replay(entries []Entry) *State {
 
 // Apply moves the state past one entry.
 func (s *State) Apply(entry Entry) {
+	if entry.Conversation != nil {
+		s.conversation = *entry.Conversation
+	}
 	switch {
 	case entry.Opened != nil:
 		s.opened(*entry.Opened)
 	case entry.Attempt != nil:
 		s.attempted()
-	case entry.Conversation != "":
-		s.conversation = entry.Conversation
 	case entry.Used != nil:
 		s.used(*entry.Used)
 	case entry.Did != "":
@@ -115,7 +120,7 @@ func (s *State) opened(opening Opening) {
 	afresh := s.Result != nil && s.Result.Status != Interrupted
 	newAgents := opening.Spec.Agent != s.Spec.Agent || !slices.Equal(opening.Fallbacks, s.Fallbacks)
 	if newAgents || afresh && s.agentIndex > 0 {
-		s.agentIndex, s.conversation, s.crashes = 0, "", 0
+		s.agentIndex, s.conversation, s.crashes = 0, agent.Resume{}, 0
 	}
 	if afresh {
 		s.crashes, s.rateLimits, s.rejections = 0, 0, 0
@@ -178,7 +183,9 @@ func (s *State) ended(ending Ending) {
 	case CauseRateLimit:
 		s.rateLimits++
 		s.why = WhyRateLimit
-	case CauseLogin, CauseSetup, CauseGaveUp:
+	case CauseForgot:
+		s.conversation = agent.Resume{}
+	case CauseLogin, CauseCredit, CauseSetup, CauseGaveUp:
 		s.fatal = &ending
 	default: // stopped from outside, which is no fault of the agent's
 	}
@@ -186,7 +193,7 @@ func (s *State) ended(ending Ending) {
 
 func (s *State) crashed(cause Cause) {
 	// The conversation itself may be what the agent chokes on.
-	s.conversation = ""
+	s.conversation = agent.Resume{}
 	s.crashes++
 	s.why = WhyCrash
 	if cause == CauseIdle {

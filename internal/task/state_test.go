@@ -69,6 +69,7 @@ func TestNextStep(t *testing.T) {
 		{"crash loop", nil, [][]Entry{idle, idle, idle, crash}, Finish{Failed, CauseCrash, "the detail"}},
 		{"idle last", nil, [][]Entry{crash, crash, crash, idle}, Finish{Timeout, CauseIdle, "the detail"}},
 		{"rate limits are free", nil, slices.Repeat([][]Entry{limited}, 99), run(100, WhyRateLimit, maxWait)},
+		{"but not endless", nil, slices.Repeat([][]Entry{limited}, 100), Finish{Blocked, CauseRateLimit, "rate-limited 100 times in a row"}},
 		{"retry after", nil, [][]Entry{one(Entry{Attempt: &Attempt{}}), one(Entry{Ended: &Ending{Cause: CauseRateLimit, RetryAfter: time.Hour}})},
 			run(2, WhyRateLimit, time.Hour)},
 		{"login", nil, [][]Entry{attempt(CauseLogin)}, Finish{Blocked, CauseLogin, "the detail"}},

@@ -3,6 +3,8 @@ package task
 import (
 	"fmt"
 	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
 )
 
 // Why is the reason for an attempt.
@@ -20,8 +22,12 @@ const (
 	WhyContinue  Why = "continue" // after the task was stopped, or belay killed
 )
 
-// maxWait bounds a doubling backoff.
-const maxWait = 15 * time.Minute
+const (
+	// maxWait bounds a doubling backoff.
+	maxWait = 15 * time.Minute
+	// maxRateLimits in a row take about a day. What lasts longer needs a person.
+	maxRateLimits = 100
+)
 
 // A Step is what to do next. It is a [RunAgent], [Save], [Check], [Land] or [Finish].
 type Step interface{ step() }
@@ -32,8 +38,8 @@ type RunAgent struct {
 	Wait time.Duration
 	// Model is empty for a fallback: a model's name belongs to one agent.
 	Model string
-	// Conversation is the agent's own id of the conversation to go on with.
-	Conversation string
+	// Conversation is the one to go on with, if any.
+	Conversation agent.Resume
 }
 
 // Save commits the work. It leads to a [Saving].
@@ -118,8 +124,12 @@ func (s *State) verdict() (Finish, bool) {
 	switch {
 	case s.fatal != nil && s.fatal.Cause == CauseSetup:
 		return Finish{Failed, CauseSetup, s.fatal.Detail}, true
+	case s.fatal != nil && s.fatal.Cause == CauseCredit:
+		return Finish{Blocked, CauseBudget, s.fatal.Detail}, true
 	case s.fatal != nil:
 		return Finish{Blocked, s.fatal.Cause, s.fatal.Detail}, true
+	case s.rateLimits >= maxRateLimits:
+		return Finish{Blocked, CauseRateLimit, fmt.Sprintf("rate-limited %d times in a row", s.rateLimits)}, true
 	case s.crashes > s.Spec.CrashRetries && (s.why == WhyCrash || s.why == WhyIdle):
 		status := Failed
 		if s.last.Cause == CauseIdle {

@@ -1,0 +1,85 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
+)
+
+// questions are what one agent waits to be told. Each is settled once: by an
+// answer, or by the permissions when its time is up.
+type questions struct {
+	conversation *agent.Conversation
+	timeout      time.Duration
+	emit         func(Event)
+
+	mu      sync.Mutex
+	open    []openQuestion // oldest first
+	settled time.Time
+}
+
+type openQuestion struct {
+	id    string
+	timer *time.Timer
+}
+
+func (q *questions) ask(question agent.Question) {
+	// Held while the event goes out, so that the quickest answer finds it open.
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.emit(Question{ID: question.ID, Text: question.Text, Options: append([]string{}, question.Options...), Default: question.Default.Option})
+	q.open = append(q.open, openQuestion{question.ID, time.AfterFunc(q.timeout, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if q.settle(question.ID, question.Default) == nil {
+			q.emit(QuestionTimeout{ID: question.ID, Option: question.Default.Option})
+		}
+	})})
+}
+
+// answer settles the question with that id or, given "", the oldest.
+func (q *questions) answer(id string, answer agent.Answer) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if id == "" && len(q.open) > 0 {
+		id = q.open[0].id
+	}
+	return q.settle(id, answer)
+}
+
+func (q *questions) settle(id string, answer agent.Answer) error {
+	i := slices.IndexFunc(q.open, func(open openQuestion) bool { return open.id == id })
+	if i < 0 {
+		return fmt.Errorf("%w: %q", agent.ErrNoQuestion, id)
+	}
+	err := q.conversation.Answer(id, answer)
+	if err == nil || errors.Is(err, agent.ErrNoQuestion) {
+		q.open[i].timer.Stop()
+		q.open, q.settled = slices.Delete(q.open, i, i+1), time.Now()
+	}
+	return err
+}
+
+// withdraw forgets the open questions, which the agent no longer waits on.
+func (q *questions) withdraw() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, open := range q.open {
+		open.timer.Stop()
+	}
+	q.open = nil
+}
+
+// sinceOpen is the time since a question was last open.
+func (q *questions) sinceOpen() time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.open) > 0 {
+		return 0
+	}
+	return time.Since(q.settled)
+}

@@ -1,0 +1,280 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// A Run is one run of a task, with all that it needs.
+type Run struct {
+	Opening
+	Ledger Ledger
+	Host   Host
+	// Workers has Spec.Agent and the fallbacks, by name.
+	Workers map[string]Worker
+	Work    Work
+	// Dir is where the agent works, and Policy what it may do there.
+	Dir    string
+	Policy agent.Policy
+
+	// Message, if set, is told to the task before it goes on.
+	Message string
+	// Supervisor, if set, gives JSON lines that answer, steer and stop the task.
+	Supervisor io.Reader
+	// OnEvent gets every event but the [Result], one at a time.
+	OnEvent func(Event)
+}
+
+type runner struct {
+	Run
+	emitter
+	stop     context.CancelCauseFunc
+	wrapUpAt time.Time
+	changed  []string // as listed before landing took the session away
+
+	mu      sync.Mutex // taken before a turn's own locks
+	state   *State
+	turn    *turn // the agent that runs now
+	closing bool  // no message could reach an agent any more
+}
+
+// Do takes the task from where its journal ends to a result. It returns an
+// error only if the task could not begin; [ErrBusy] is one. The end of ctx
+// interrupts the task.
+func (run Run) Do(ctx context.Context) (Result, error) {
+	lock, err := run.Ledger.lock(run.Place)
+	if err != nil {
+		return Result{}, err
+	}
+	defer lock.Remove()
+
+	r := &runner{Run: run, emitter: emitter{receiver: run.OnEvent}}
+	defer r.fallSilent()
+	ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	if err := r.open(ctx); err != nil {
+		return Result{}, err
+	}
+	if r.state.Finished() {
+		return *r.state.Result, nil
+	}
+	if hangUp, err := r.Ledger.listen(r.Place, r.Spec.ID, r.tell); err != nil {
+		r.warn("`belay tell` cannot reach this task: %v", err)
+	} else {
+		defer hangUp()
+	}
+	if r.Supervisor != nil {
+		go r.obey(r.Supervisor)
+	}
+	return r.conclude(ctx, r.loop(ctx)), nil
+}
+
+func (r *runner) open(ctx context.Context) error {
+	entries, damage := r.Ledger.Entries(r.Spec.ID)
+	if damage != nil && !errors.Is(damage, store.ErrDamaged) {
+		return damage
+	}
+	if r.state = Replay(entries); r.state.Finished() {
+		return nil
+	}
+	if r.state.Baseline == nil {
+		var err error
+		if r.Baseline, err = r.Work.snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.record(Entry{Opened: &r.Opening}); err != nil {
+		return err
+	}
+	r.emit(Started{
+		ID: r.Spec.ID, Session: r.Spec.Session, Path: r.Dir, Agent: r.state.Agent(), Model: r.Spec.Model,
+		Permissions: r.Spec.Permissions, Checks: append([]string{}, r.Spec.Verify...), Continued: len(entries) > 0,
+	})
+	if damage != nil {
+		r.warn("stepped over part of the task's journal: %v", damage)
+	}
+	r.warnOfCaveat(r.state.Agent())
+	if r.Message == "" {
+		return nil
+	}
+	return r.record(Entry{Told: &Note{Text: r.Message}})
+}
+
+func (r *runner) loop(ctx context.Context) Finish {
+	timed := ctx
+	if limit := r.Spec.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		timed, cancel = context.WithTimeoutCause(ctx, limit, deadlineError(limit))
+		defer cancel()
+		r.wrapUpAt = time.Now().Add(limit / 5 * 4)
+	}
+	for {
+		step := r.next()
+		if finish, over := step.(Finish); over {
+			return finish
+		}
+		stepCtx := timed
+		if _, lands := step.(Land); lands {
+			stepCtx = ctx // the work is good, and may have to wait for its turn
+		}
+		err := stepCtx.Err()
+		if err == nil {
+			err = r.take(stepCtx, step)
+		}
+		if err != nil && stepCtx.Err() != nil {
+			err = whyEnded(stepCtx)
+		}
+		if err != nil {
+			return cutShort(err)
+		}
+	}
+}
+
+// next decides under the lock, so that a message is either acted on or refused.
+func (r *runner) next() Step {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	step := r.state.Next()
+	switch step.(type) {
+	case Land, Finish:
+		r.closing = true
+	}
+	return step
+}
+
+func (r *runner) take(ctx context.Context, step Step) error {
+	switch step := step.(type) {
+	case RunAgent:
+		return r.attempt(ctx, step)
+	case Save:
+		saving, err := r.Work.save(ctx, commitMessage(r.state.summary, r.Spec.Prompt))
+		if err != nil {
+			return fmt.Errorf("commit the work: %w", err)
+		}
+		if saving.Refusal != "" {
+			r.emit(refusedCommit(saving))
+		}
+		return r.record(Entry{Saved: &saving})
+	case Check:
+		return r.check(ctx, step.Command)
+	case Land:
+		r.changed = r.listChanged(ctx)
+		landing := r.Host.Land(ctx)
+		if landing.Problem != "" && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return r.record(Entry{Landed: &landing})
+	default:
+		return fmt.Errorf("internal error: no way to take the step %T", step)
+	}
+}
+
+func (r *runner) check(ctx context.Context, command string) error {
+	result, err := r.Host.Check(ctx, command)
+	if err != nil {
+		return err
+	}
+	verify := Verify{
+		Command: command, Passed: result.Passed, ExitCode: result.Code,
+		DurationMS: result.Took.Milliseconds(), Output: printable(result.Output()),
+	}
+	r.emit(verify)
+	return r.record(Entry{Checked: &verify})
+}
+
+func (r *runner) conclude(ctx context.Context, finish Finish) Result {
+	if r.changed == nil {
+		r.changed = r.listChanged(ctx)
+	}
+	r.mu.Lock()
+	r.closing = true
+	result := r.state.Conclude(finish, r.changed)
+	r.mu.Unlock()
+	if err := r.record(Entry{Result: &result}); err != nil {
+		r.warn("%v", err)
+	}
+	return result
+}
+
+// listChanged works for an interrupted task too, whose result names its files.
+func (r *runner) listChanged(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	changed, err := r.Work.changed(ctx, r.state.Baseline)
+	if err != nil {
+		r.warn("cannot list the changed files: %v", err)
+	}
+	return append([]string{}, changed...)
+}
+
+func (r *runner) record(entry Entry) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.recordLocked(entry)
+}
+
+// recordLocked waits for the disk only where a decision rests on the entry.
+func (r *runner) recordLocked(entry Entry) (err error) {
+	entry.Time = time.Now()
+	if journal := r.Ledger.journal(r.Spec.ID); entry.Did != "" || entry.Met != "" || entry.Used != nil {
+		_, err = journalFormat.AppendVolatile(journal, entry)
+	} else {
+		err = journalFormat.Append(journal, entry)
+	}
+	r.state.Apply(entry)
+	if err != nil {
+		return fmt.Errorf("write the task's journal: %w", err)
+	}
+	return nil
+}
+
+func (r *runner) warnOfCaveat(name string) {
+	if caveat := r.Workers[name].Caveat(r.Policy.Level); caveat != "" {
+		r.warn("%s", caveat)
+	}
+}
+
+type deadlineError time.Duration
+
+func (d deadlineError) Error() string {
+	return "it did not finish within " + text.Duration(time.Duration(d))
+}
+
+// cutShort is the end of a task that err kept from taking its next step.
+func cutShort(err error) Finish {
+	_, late := errors.AsType[deadlineError](err)
+	_, signalled := errors.AsType[fault.Signalled](err)
+	switch {
+	case late:
+		return Finish{Timeout, CauseDeadline, err.Error()}
+	case errors.Is(err, ErrBudget):
+		return Finish{Blocked, CauseBudget, err.Error()}
+	case signalled, errors.Is(err, ErrStopped):
+		return Finish{Interrupted, CauseStopped, err.Error()}
+	default:
+		return Finish{Failed, CauseError, err.Error()}
+	}
+}
+
+// whyEnded is context.Cause, where whatever reason the caller had for ending ctx
+// counts as a stop unless it is a known one.
+func whyEnded(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	switch {
+	case cutShort(cause).Cause != CauseError:
+		return cause
+	case errors.Is(cause, context.Canceled):
+		return ErrStopped
+	default:
+		return fmt.Errorf("%w: %w", ErrStopped, cause)
+	}
+}
