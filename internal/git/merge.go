@@ -1,0 +1,146 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MergeTree merges two commits without touching a ref or a checkout. If files
+// conflict, the tree holds them with their markers.
+func (r Repo) MergeTree(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	fields, err := r.Git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs).Fields(ctx)
+	// Status 1 also means a bad argument, but then there is no tree.
+	if len(fields) == 0 || !isObjectID(fields[0]) || err != nil && ExitCode(err) != 1 {
+		if err == nil {
+			err = fmt.Errorf("git merge-tree: unexpected answer %q", fields)
+		}
+		return "", nil, err
+	}
+	conflicts = slices.DeleteFunc(fields[1:], func(path string) bool { return path == "" })
+	if err != nil && len(conflicts) == 0 {
+		conflicts = []string{"."} // a split folder rename blames no file
+	}
+	return fields[0], conflicts, nil
+}
+
+// TreeOf returns a commit's tree.
+func (r Repo) TreeOf(ctx context.Context, commit string) (string, error) {
+	return r.Git("rev-parse", "--verify", "--end-of-options", commit+"^{tree}").Line(ctx)
+}
+
+// A NewCommit is a commit to be made.
+type NewCommit struct {
+	Tree    string
+	Parents []string
+	Message string
+	Author  *Author // the user, if nil
+}
+
+// An Author is who wrote a commit, and when.
+type Author struct{ Name, Email, Date string }
+
+// WriteCommit makes a commit that no ref names yet, and signs it if the user signs
+// commits, which commit-tree would not do by itself. It runs no hook.
+func (r Repo) WriteCommit(ctx context.Context, c NewCommit) (string, error) {
+	sign, err := r.Git("config", "--type=bool", "--default=false", "commit.gpgSign").Line(ctx)
+	if err != nil {
+		return "", err
+	}
+	if sign == "true" {
+		return r.writeCommit(ctx, c, "--gpg-sign")
+	}
+	return r.writeCommit(ctx, c, "--no-gpg-sign")
+}
+
+// Join returns a throw-away commit with the files of commit and the history of
+// both, so that a merge or a rebase treats other as already applied.
+func (r Repo) Join(ctx context.Context, commit, other string) (string, error) {
+	return r.writeCommit(ctx, NewCommit{Tree: commit + "^{tree}", Parents: []string{commit, other}, Message: "join"}, "--no-gpg-sign")
+}
+
+func (r Repo) writeCommit(ctx context.Context, c NewCommit, signing string) (string, error) {
+	args := []string{"commit-tree", signing, c.Tree}
+	for _, parent := range c.Parents {
+		args = append(args, "-p", parent)
+	}
+	cmd := r.Git(args...).Input(strings.TrimSpace(c.Message) + "\n")
+	if a := c.Author; a != nil {
+		cmd.Env("GIT_AUTHOR_NAME="+a.Name, "GIT_AUTHOR_EMAIL="+a.Email, "GIT_AUTHOR_DATE="+a.Date)
+	}
+	return cmd.Line(ctx)
+}
+
+// A LogEntry describes one commit.
+type LogEntry struct {
+	Author           Author
+	Subject, Message string
+	IsMerge          bool
+}
+
+// LogBetween lists the commits that head has and base lacks, oldest first.
+func (r Repo) LogBetween(ctx context.Context, base, head string) ([]LogEntry, error) {
+	const width = 6
+	out, err := r.Git("rev-list", "--reverse", "--topo-order", "--no-commit-header", "--encoding=UTF-8",
+		"--format=%P%x00%an%x00%ae%x00%aI%x00%s%x00%B%x00", head, "^"+base, "--").Output(ctx)
+	var log []LogEntry
+	for f := strings.Split(string(out), "\x00"); len(f) > width; f = f[width:] {
+		log = append(log, LogEntry{
+			IsMerge: len(strings.Fields(f[0])) > 1, Author: Author{Name: f[1], Email: f[2], Date: f[3]}, Subject: f[4], Message: f[5],
+		})
+	}
+	return log, err
+}
+
+// A TreeChange is a path that differs between two trees.
+type TreeChange struct {
+	Path     string
+	Old, New TreeEntry
+}
+
+// A TreeEntry is a file, a link or a submodule. Its mode is zero where it is absent.
+type TreeEntry struct {
+	Mode uint32
+	ID   string
+}
+
+func (e TreeEntry) absent() bool { return e.Mode == 0 }
+
+// TreeChanges compares two trees or commits, from records of the form
+// ":MODE MODE ID ID LETTER\0PATH\0".
+func (r Repo) TreeChanges(ctx context.Context, from, to string) ([]TreeChange, error) {
+	fields, err := r.Git("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none", from, to, "--").Fields(ctx)
+	var changes []TreeChange
+	for ; err == nil && len(fields) >= 2; fields = fields[2:] {
+		c := TreeChange{Path: fields[1]}
+		_, err = fmt.Sscanf(fields[0], ":%o %o %s %s", &c.Old.Mode, &c.New.Mode, &c.Old.ID, &c.New.ID)
+		changes = append(changes, c)
+	}
+	return changes, err
+}
+
+// CountMarkers returns how many lines of each of the text files at paths in tree
+// look like conflict markers. Files with none are left out.
+func (r Repo) CountMarkers(ctx context.Context, tree string, paths []string) (map[string]int, error) {
+	counts := map[string]int{}
+	for chunk := range slices.Chunk(paths, 100) {
+		args := []string{"grep", "--count", "-z", "-E", "--text", "--no-color", "--no-recurse-submodules",
+			"-e", "^(<{7,}|>{7,}|[|]{7,})( |\r?$)", "-e", "^={7}\r?$", tree, "--"}
+		out, err := r.Git(append(args, chunk...)...).Env("GIT_LITERAL_PATHSPECS=1").Output(ctx)
+		if err != nil && ExitCode(err) != 1 {
+			return nil, err
+		}
+		// Each record is "TREE:PATH\0COUNT\n".
+		for rest := string(out); rest != ""; {
+			var name, count string
+			name, rest, _ = strings.Cut(rest, "\x00")
+			count, rest, _ = strings.Cut(rest, "\n")
+			if counts[strings.TrimPrefix(name, tree+":")], err = strconv.Atoi(count); err != nil {
+				return nil, fmt.Errorf("git grep: unexpected count %q", count)
+			}
+		}
+	}
+	return counts, nil
+}

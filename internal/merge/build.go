@@ -1,0 +1,257 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// A Conflict is the refusal to merge changes that clash.
+type Conflict struct {
+	Label, Target string
+	Files         []string // relative to the workspace
+}
+
+func (c *Conflict) Error() string {
+	return fmt.Sprintf("%s conflicts with %s in %s", c.Label, c.Target, text.List(c.Files, 20))
+}
+
+// A build makes the commits that the targets will move to.
+type build struct {
+	Request
+	site     Site
+	drafts   []*draft
+	prepared bool // the scratch checkout is ready
+}
+
+// A draft is one part on its way to a commit.
+type draft struct {
+	Part
+	old  string // the target's commit
+	onto string // what the result builds on: old, or later commits of its upstream
+	ours string // onto, as a merge should see it: with what landed before as history
+	log  []git.LogEntry
+
+	tree      string // of the plain merge, markers included
+	conflicts []string
+
+	method   Method
+	result   string
+	resolved []string
+	snapshot string
+	scratch  git.Scratch
+}
+
+func newBuild(site Site, req Request) *build {
+	b := &build{Request: req, site: site}
+	for _, part := range req.Parts {
+		b.drafts = append(b.drafts, &draft{Part: part})
+	}
+	return b
+}
+
+// run refuses what it can see cheaply before it starts a checkout, an agent or a check.
+func (b *build) run(ctx context.Context) error {
+	receipts, err := b.site.receipts(b.Key)
+	if err != nil {
+		return err
+	}
+	for _, d := range b.drafts {
+		if err := b.plan(ctx, d, receipts); err != nil {
+			return err
+		}
+	}
+	if err := b.refuseEarly(ctx); err != nil {
+		return err
+	}
+	for _, d := range b.drafts {
+		if d.Uncommitted != nil {
+			if err := b.commitUncommitted(ctx, d); err != nil {
+				return err
+			}
+			if err := b.plan(ctx, d, receipts); err != nil {
+				return err
+			}
+		}
+		if err := b.make(ctx, d); err != nil {
+			return err
+		}
+	}
+	return b.verify(ctx)
+}
+
+// plan works out what landing d would take, and changes nothing.
+func (b *build) plan(ctx context.Context, d *draft, receipts []receipt) (err error) {
+	refs, err := d.Repo.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	target := refs[git.Heads+d.Target]
+	if target.Commit == "" {
+		return fault.Fail("there is no branch %s%s to merge into", d.Target, in(d.Name))
+	}
+	d.old, d.resolved = target.Commit, []string{}
+	if d.onto, err = d.foundation(ctx, refs[target.Upstream].Commit); err != nil {
+		return err
+	}
+	if d.ours, err = d.withLanded(ctx, receipts); err != nil {
+		return err
+	}
+	if d.log, err = d.Repo.LogBetween(ctx, d.ours, d.Head); err != nil {
+		return err
+	}
+	if d.tree, d.conflicts, err = d.Repo.MergeTree(ctx, d.ours, d.Head); err != nil {
+		return err
+	}
+	d.method, err = d.choose(ctx, b.Strategy)
+	return err
+}
+
+// foundation keeps commits that a session took from an upstream that is ahead of
+// the target from being squashed or rewritten as if they were its own.
+func (d *draft) foundation(ctx context.Context, upstream string) (string, error) {
+	if upstream == "" || upstream == d.old {
+		return d.old, nil
+	}
+	shared, err := d.Repo.MergeBase(ctx, d.Head, upstream)
+	if err != nil || shared == "" {
+		return d.old, err
+	}
+	if ahead, err := d.Repo.IsAncestor(ctx, d.old, shared); err != nil || !ahead {
+		return d.old, err
+	}
+	return shared, nil
+}
+
+func (d *draft) choose(ctx context.Context, strategy config.MergeStrategy) (Method, error) {
+	if len(d.log) == 0 && d.onto == d.old {
+		return UpToDate, nil
+	}
+	straight, err := d.Repo.IsAncestor(ctx, d.onto, d.Head)
+	if err != nil {
+		return "", err
+	}
+	tree, err := d.Repo.TreeOf(ctx, d.onto)
+	hasMerges := slices.ContainsFunc(d.log, func(c git.LogEntry) bool { return c.IsMerge })
+	switch {
+	case d.Head == d.onto,
+		straight && strategy == config.MergeAuto,
+		straight && strategy == config.MergeRebase && !hasMerges:
+		return FastForward, err
+	case d.tree == tree && len(d.conflicts) == 0:
+		return UpToDate, err
+	case strategy == config.MergeRebase:
+		return Rebase, err
+	case strategy == config.MergeSquash:
+		return Squash, err
+	}
+	return MergeCommit, err
+}
+
+func (b *build) refuseEarly(ctx context.Context) error {
+	conflict := &Conflict{Label: b.Label}
+	for _, d := range b.drafts {
+		// A rebase can succeed where a merge conflicts: it skips what was picked.
+		if len(d.conflicts) > 0 && b.Resolve == nil && d.method != Rebase {
+			conflict.Target = cmp.Or(conflict.Target, d.Target)
+			conflict.Files = append(conflict.Files, d.inWorkspace(d.conflicts)...)
+		}
+	}
+	if len(conflict.Files) > 0 {
+		return fault.Refuse("%w", conflict)
+	}
+	if b.Verify == nil && b.Resolve == nil {
+		return nil // nothing slow comes before the same test at the end
+	}
+	for _, d := range b.drafts {
+		if d.method != UpToDate {
+			if _, err := d.move(d.tree).clear(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *build) make(ctx context.Context, d *draft) (err error) {
+	switch d.method {
+	case UpToDate:
+		d.result = d.old
+	case FastForward:
+		d.result = d.Head
+	case Rebase:
+		d.result, err = b.rebase(ctx, d)
+	case MergeCommit, Squash:
+		d.result, err = b.combine(ctx, d)
+	}
+	return err
+}
+
+func (b *build) verify(ctx context.Context) error {
+	if b.Verify == nil || !slices.ContainsFunc(b.drafts, func(d *draft) bool { return d.result != d.old }) {
+		return nil
+	}
+	if known, err := b.alreadyVerified(ctx); known || err != nil {
+		return err
+	}
+	if err := b.prepareScratch(ctx); err != nil {
+		return err
+	}
+	for _, d := range b.drafts {
+		if err := d.scratch.Place(ctx, d.result, d.result); err != nil {
+			return err
+		}
+	}
+	return b.Verify(ctx, b.site.Scratch)
+}
+
+func (b *build) alreadyVerified(ctx context.Context) (bool, error) {
+	for _, d := range b.drafts {
+		if !d.Verified {
+			return false, nil
+		}
+		if changes, err := d.Repo.TreeChanges(ctx, d.Head, d.result); err != nil || len(changes) > 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (d *draft) inWorkspace(files []string) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = path.Join(d.Path, file)
+	}
+	return paths
+}
+
+func (b *build) intent() intent {
+	plan := intent{Label: b.Label}
+	for _, d := range b.drafts {
+		if d.result != d.old {
+			plan.Moves = append(plan.Moves, d.move(d.result))
+		}
+	}
+	return plan
+}
+
+func (b *build) landings() []Landing {
+	landings := make([]Landing, len(b.drafts))
+	for i, d := range b.drafts {
+		landings[i] = Landing{
+			Repo: d.Name, Into: d.Target, Method: d.method, Old: d.old, New: d.result,
+			Commits: len(d.log), Resolved: d.resolved, Head: d.Head, Snapshot: d.snapshot,
+		}
+		if d.result == d.old {
+			landings[i].Method, landings[i].Commits = UpToDate, 0
+		}
+	}
+	return landings
+}

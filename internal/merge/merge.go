@@ -1,0 +1,202 @@
+// Package merge lands commits on the branches of a workspace: in every repository
+// or in none, and once at most, wherever it is killed.
+//
+// Under the merge lock, the new commits are built aside, where no branch names
+// them, and checked. Only then is the intent written and are the branches moved.
+// Whoever next takes the lock finishes or undoes what an intent describes.
+package merge
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A Site is where one workspace's merges happen.
+type Site struct {
+	// Dir holds the lock, the intent and the receipts.
+	Dir string
+	// Scratch is the folder of the throw-away checkout, which exists only while a
+	// merge needs files.
+	Scratch string
+	// LockWorktrees takes the lock under which a repository's worktrees are added.
+	LockWorktrees func(context.Context, git.Repo) (unlock func(), err error)
+	// Waiting says that something takes a while, until done is called.
+	Waiting func(format string, args ...any) (done func())
+	// Say tells of an earlier merge that has been finished or undone.
+	Say func(message string)
+}
+
+// A Request says what to land, and how.
+type Request struct {
+	// Key names the source for good, so that what has landed under it, even by a
+	// squash, never lands again. It may be empty where history shows that anyway.
+	Key string
+	// Label names the source in messages.
+	Label    string
+	Parts    []Part
+	Strategy config.MergeStrategy
+	Message  string
+
+	// The functions may be nil. Each is given the root of the scratch checkout.
+	// Prepare makes it fit to work in, and comes before the others and any hook.
+	Prepare func(ctx context.Context, root string) error
+	// Verify refuses the merged result by returning an error.
+	Verify  func(ctx context.Context, root string) error
+	Resolve Resolver
+}
+
+// A Part is the work in one repository.
+type Part struct {
+	Name   string // for messages; empty where there is only one repository
+	Path   string // within the workspace, with slashes
+	Repo   git.Repo
+	Head   string // the commit to land
+	Target string // a local branch
+	// Uncommitted is a worktree at Head whose changes the resolver is to finish.
+	Uncommitted *git.Worktree
+	// Verified says that the checks have passed on Head. They are not repeated if
+	// the merged result has the same files in every part.
+	Verified bool
+}
+
+// A Method is how a part landed.
+type Method string
+
+// The methods.
+const (
+	UpToDate    Method = "up-to-date" // the target had it all
+	FastForward Method = "fast-forward"
+	MergeCommit Method = "merge"
+	Squash      Method = "squash"
+	Rebase      Method = "rebase"
+)
+
+// A Landing is what happened in one repository.
+type Landing struct {
+	Repo     string   `json:"repo,omitempty"`
+	Into     string   `json:"into"`
+	Method   Method   `json:"method"`
+	Old      string   `json:"old"`
+	New      string   `json:"new"`
+	Commits  int      `json:"commits"`  // of the source
+	Resolved []string `json:"resolved"` // files whose conflicts an agent settled
+
+	// Head is the source's commit. It differs from the Part's if uncommitted work
+	// was committed, and Snapshot is then the tree of that work as it was found.
+	Head     string `json:"head"`
+	Snapshot string `json:"-"`
+}
+
+// errTargetMoved says that someone, not through belay, moved a target during the build.
+var errTargetMoved = errors.New("the target moved")
+
+const maxBuilds = 3
+
+// Land lands every part, in the order given, or none. A refusal has changed no
+// branch and no checkout.
+func (s Site) Land(ctx context.Context, req Request) ([]Landing, error) {
+	unlock, err := s.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	var repos []git.Repo
+	for _, part := range req.Parts {
+		repos = append(repos, part.Repo)
+	}
+	unlockRepos, err := s.lockRepos(ctx, repos)
+	if err != nil {
+		return nil, err
+	}
+	defer unlockRepos()
+
+	b := newBuild(s, req)
+	defer b.discardScratch(ctx)
+	for range maxBuilds {
+		if err = b.run(ctx); err == nil {
+			err = s.commit(ctx, req.Key, b.intent())
+		}
+		if err == nil {
+			return b.landings(), nil
+		} else if !errors.Is(err, errTargetMoved) {
+			return nil, err
+		}
+	}
+	return nil, fault.Refuse("%s was not merged: %w each of the %d times that the merge was ready", req.Label, err, maxBuilds)
+}
+
+// Interrupted reports whether a killed merge has left something for Recover.
+func (s Site) Interrupted() bool {
+	return (exists(s.intentPath()) || exists(s.scratchRecordPath())) && !store.Held(s.lockPath())
+}
+
+// Recover finishes or undoes a merge that was killed. Land does so by itself.
+func (s Site) Recover(ctx context.Context) error {
+	unlock, err := s.takeTurn(ctx)
+	if err == nil {
+		unlock()
+	}
+	return err
+}
+
+func (s Site) lockPath() string { return filepath.Join(s.Dir, "lock") }
+
+func (s Site) takeTurn(ctx context.Context) (unlock func(), err error) {
+	lock, err := s.waitFor(ctx, s.lockPath())
+	if err != nil {
+		return nil, err
+	}
+	if err = s.settleLeftIntent(ctx); err == nil {
+		err = s.removeScratch(ctx)
+	}
+	if err != nil {
+		lock.Unlock()
+		return nil, err
+	}
+	return lock.Unlock, nil
+}
+
+// lockRepos makes workspaces that share a repository take turns too. The fixed
+// order keeps two of them from waiting for each other.
+func (s Site) lockRepos(ctx context.Context, repos []git.Repo) (unlock func(), err error) {
+	var paths []string
+	for _, repo := range repos {
+		paths = append(paths, filepath.Join(repo.CommonDir, "belay-merge.flock"))
+	}
+	slices.Sort(paths)
+	var locks []*store.Lock
+	unlock = func() {
+		for _, lock := range locks {
+			lock.Remove()
+		}
+	}
+	for _, path := range slices.Compact(paths) {
+		lock, err := s.waitFor(ctx, path)
+		if err != nil {
+			unlock()
+			return nil, err
+		}
+		locks = append(locks, lock)
+	}
+	return unlock, nil
+}
+
+func (s Site) waitFor(ctx context.Context, path string) (*store.Lock, error) {
+	defer s.Waiting("waiting for another merge (pid %d)", store.Holder(path))()
+	return store.WaitLock(ctx, path)
+}
+
+// in names a part in a message: " in api".
+func in(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " in " + name
+}

@@ -1,0 +1,149 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A scratchRecord is written before the checkout that it describes, so that a
+// killed merge leaves nothing that the next one cannot find.
+type scratchRecord struct {
+	Root       store.Raw   `json:"root"`
+	CommonDirs []store.Raw `json:"common_dirs"`
+}
+
+var scratchFormat = store.Format[scratchRecord]{Name: "merge-scratch", Version: 1}
+
+func (s Site) scratchRecordPath() string { return filepath.Join(s.Dir, "scratch.json") }
+
+// prepareScratch checks the whole workspace out, once, as near to the merged result
+// as is known, so that what Prepare installs suits that result.
+func (b *build) prepareScratch(ctx context.Context) error {
+	if b.prepared {
+		return nil
+	}
+	record := scratchRecord{Root: store.Raw(b.site.Scratch)}
+	for _, d := range b.drafts {
+		record.CommonDirs = append(record.CommonDirs, store.Raw(d.Repo.CommonDir))
+	}
+	if exists(b.site.Scratch) {
+		return fmt.Errorf("%s is where a merge is checked out, but something else is there: move it away", b.site.Scratch)
+	}
+	if err := scratchFormat.Write(b.site.scratchRecordPath(), record); err != nil {
+		return err
+	}
+	// A repository that holds others comes first: git adds no worktree to a full folder.
+	depth := func(d *draft) int { return len(filepath.Join(b.site.Scratch, d.Path)) }
+	for _, d := range slices.SortedFunc(slices.Values(b.drafts), func(x, y *draft) int { return depth(x) - depth(y) }) {
+		if err := b.checkOut(ctx, d); err != nil {
+			return fmt.Errorf("check out the merged result%s: %w", in(d.Name), err)
+		}
+	}
+	b.prepared = true
+	if b.Prepare == nil {
+		return nil
+	}
+	return b.Prepare(ctx, b.site.Scratch)
+}
+
+func (b *build) checkOut(ctx context.Context, d *draft) (err error) {
+	defer b.site.Waiting("checking out the merged result%s", in(d.Name))()
+	if d.scratch.Hooks, err = d.Repo.HookSet(ctx); err != nil {
+		return err
+	}
+	unlock, err := b.site.LockWorktrees(ctx, d.Repo)
+	if err != nil {
+		return err
+	}
+	d.scratch.Worktree, err = d.Repo.AddWorktree(ctx, filepath.Join(b.site.Scratch, d.Path), d.onto)
+	unlock()
+	if err != nil {
+		return err
+	}
+	tree := d.tree
+	if len(d.conflicts) > 0 {
+		tree = d.Head
+	}
+	if err := d.scratch.Place(ctx, d.onto, tree); err != nil {
+		return err
+	}
+	return d.scratch.RunHook(ctx, "post-checkout", strings.Repeat("0", len(d.onto)), d.onto, "1")
+}
+
+// discardScratch leaves a failure to the next merge, which finds the record.
+func (b *build) discardScratch(ctx context.Context) {
+	if err := b.site.removeScratch(context.WithoutCancel(ctx)); err != nil {
+		b.site.Say(err.Error())
+	}
+}
+
+func (s Site) removeScratch(ctx context.Context) error {
+	record, err := scratchFormat.Read(s.scratchRecordPath())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case errors.Is(err, store.ErrDamaged):
+		s.Say(fmt.Sprintf("ignoring %v", err))
+		return os.Remove(s.scratchRecordPath())
+	case err != nil:
+		return err
+	}
+	root := string(record.Root)
+	if err := removeTree(root); err != nil {
+		return fmt.Errorf("remove a merge's scratch checkout: %w", err)
+	}
+	for _, dir := range record.CommonDirs {
+		if err := s.removeEntries(ctx, git.Repo{CommonDir: string(dir)}, root); err != nil {
+			return err
+		}
+	}
+	_ = os.Remove(filepath.Dir(root)) // the folder of the worktrees, if that leaves it empty
+	return os.Remove(s.scratchRecordPath())
+}
+
+// removeEntries removes git's entries for the worktrees under root, and no other.
+func (s Site) removeEntries(ctx context.Context, repo git.Repo, root string) error {
+	if !exists(repo.CommonDir) {
+		return nil
+	}
+	unlock, err := s.LockWorktrees(ctx, repo)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	linked, err := repo.Linked()
+	for _, w := range linked {
+		if w.Path == root || strings.HasPrefix(w.Path, root+string(filepath.Separator)) {
+			err = errors.Join(err, removeTree(w.GitDir))
+		}
+	}
+	return err
+}
+
+// removeTree also removes the read-only folders that some package managers make.
+func removeTree(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
