@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A node is a value of a TOML, JSON or YAML file that remembers its line, so
@@ -63,4 +64,26 @@ func (b *builder) node(line, depth int) (*node, error) {
 		return nil, b.errorf(line, "values are nested deeper than the limit of %d levels", maxDepth)
 	}
 	return &node{kind: kindTable, line: line}, nil
+}
+
+// lineOf returns a line of content by its number, or "".
+func lineOf(content string, number int) string {
+	if lines := strings.Split(content, "\n"); number >= 1 && number <= len(lines) {
+		return lines[number-1]
+	}
+	return ""
+}
+
+// pasteAdvice recognises what copying from a page leaves in a line that would
+// not parse, since a parser's own words say little about it.
+func pasteAdvice(line string) string {
+	switch {
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence"
+	case strings.ContainsAny(line, "“”‘’"):
+		return `; use straight quotes (")`
+	case strings.Contains(line, "\u00a0"):
+		return "; the line has a no-break space"
+	}
+	return ""
 }

@@ -126,23 +126,17 @@ func (b *tomlBuilder) syntaxError(content string, err error) error {
 		return b.errorf(0, "%s", cause)
 	}
 	line, _ := located.Position()
-	if lines := strings.Split(content, "\n"); line >= 1 && line <= len(lines) {
-		cause += adviceFor(lines[line-1], cause)
-	}
-	return b.errorf(line, "%s", cause)
+	return b.errorf(line, "%s", cause+tomlAdvice(lineOf(content, line), cause))
 }
 
-// adviceFor recognises the usual slips, for which the parser's words say little.
-func adviceFor(line, cause string) string {
+func tomlAdvice(line, cause string) string {
 	_, value, assigns := strings.Cut(line, "=")
 	value = strings.TrimSpace(value)
 	switch {
 	case strings.Contains(cause, "already"):
 		return ""
-	case strings.ContainsAny(line, "“”‘’"):
-		return `; use straight quotes (")`
-	case strings.Contains(line, "\u00a0"):
-		return "; the line has a no-break space"
+	case pasteAdvice(line) != "":
+		return pasteAdvice(line)
 	case strings.Contains(cause, "escape"):
 		return `; put a value with backslashes in single quotes, as in 'C:\dir'`
 	case assigns && value != "" && !strings.ContainsAny(value, `"'[{`):
