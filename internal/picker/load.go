@@ -1,0 +1,139 @@
+package picker
+
+import (
+	"context"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+const (
+	listEvery      = time.Second
+	maxInspections = 3 // at once
+	// Asking git again waits for a multiple of the time that it last took, so a
+	// huge repository is not kept busy by an open picker.
+	restFactor = 20
+)
+
+// A loader holds what has been fetched in the background, and what is on its way.
+type loader struct {
+	work        map[string]inspection // by session id
+	inspections int
+	preview     preview
+	previewing  bool
+	edition     int // counts actions; a list fetched before the last one is out of date
+}
+
+type inspection struct {
+	Work
+	err     error
+	known   bool
+	pending bool
+	stale   time.Time
+}
+
+type preview struct {
+	of    previewKey
+	lines []line
+	stale time.Time
+}
+
+type previewKey struct {
+	session string
+	job     string // set for a screen, empty for a diff
+}
+
+func staleAfter(started time.Time, least time.Duration) time.Time {
+	return time.Now().Add(max(least, restFactor*time.Since(started)))
+}
+
+// tick keeps the list live. The next one starts only when this one is over.
+func (m *model) tick() tea.Cmd {
+	return tea.Tick(listEvery, func(time.Time) tea.Msg {
+		return result(func() tea.Cmd { return m.list(m.tick) })
+	})
+}
+
+func (m *model) list(then func() tea.Cmd) tea.Cmd {
+	edition := m.edition
+	return m.calls.do(func(ctx context.Context) result {
+		sessions, err := m.backend.Sessions(ctx)
+		return func() tea.Cmd {
+			if err != nil {
+				m.message = line{{err.Error(), red}}
+			} else if edition == m.edition {
+				m.setSessions(sessions)
+			}
+			return then()
+		}
+	})
+}
+
+// load starts fetching whatever the screen lacks.
+func (m *model) load(now time.Time) tea.Cmd {
+	s, ok := m.selected()
+	// git would race with an action that is moving the same folders.
+	if !ok || m.busy != "" {
+		return nil
+	}
+	var cmds []tea.Cmd
+	if key := m.previewKey(s); !m.previewing && (m.preview.of != key || now.After(m.preview.stale)) {
+		cmds = append(cmds, m.loadPreview(s, key))
+	}
+	for _, s := range append([]Session{s}, m.visibleRows()...) {
+		if known := m.work[s.ID]; m.inspections < maxInspections && !known.pending && now.After(known.stale) {
+			cmds = append(cmds, m.inspect(s))
+		}
+	}
+	return tea.Batch(cmds...)
+}
+
+func (m *model) inspect(s Session) tea.Cmd {
+	last := m.work[s.ID]
+	last.pending = true
+	m.work[s.ID] = last
+	m.inspections++
+	rest := 30 * time.Second
+	if s.Jobs > 0 {
+		rest = 3 * time.Second
+	}
+	edition := m.edition
+	return m.calls.do(func(ctx context.Context) result {
+		started := time.Now()
+		work, err := m.backend.Inspect(ctx, s.Name)
+		found := inspection{Work: work, err: err, known: true, stale: staleAfter(started, rest)}
+		return func() tea.Cmd {
+			if edition != m.edition {
+				found, found.pending = last, false
+			}
+			m.work[s.ID] = found
+			m.inspections--
+			return nil
+		}
+	})
+}
+
+func (m *model) previewKey(s Session) previewKey {
+	if m.wantsDiff || m.verdicts != nil {
+		return previewKey{session: s.ID}
+	}
+	return previewKey{session: s.ID, job: s.Detached}
+}
+
+func (m *model) loadPreview(s Session, key previewKey) tea.Cmd {
+	m.previewing = true
+	return m.calls.do(func(ctx context.Context) result {
+		started, loaded := time.Now(), preview{of: key}
+		if key.job != "" {
+			loaded.lines = screenLines(m.backend.Screen(ctx, key.job))
+			loaded.stale = staleAfter(started, listEvery/2)
+		} else {
+			loaded.lines = diffLines(m.backend.Diff(ctx, s.Name))
+			loaded.stale = staleAfter(started, 5*time.Second)
+		}
+		return func() tea.Cmd {
+			m.preview, m.previewing = loaded, false
+			return nil
+		}
+	})
+}

@@ -1,0 +1,169 @@
+package picker
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/belay-cli/belay/internal/fault"
+)
+
+// A result is the end of a background call: it changes the model, and may start more.
+type result func() tea.Cmd
+
+type narration struct {
+	text    string
+	warning bool
+}
+
+// model is the picker's state. Only the library's event loop touches it.
+type model struct {
+	backend        Backend
+	calls          *calls
+	title, command string
+	width, height  int
+
+	sessions []Session
+	rows     []Session // those that pass the filter
+	cursor   int       // in rows
+	top      int       // the first row on screen
+	filter   string
+	verdicts map[string]Verdict // by name; not nil in the clean-up view
+
+	loader
+	wantsDiff bool // rather than the screen of a detached job
+
+	prompt  *prompt
+	pager   *pager
+	message line
+	busy    string // the action under way
+	leaving bool   // quit once it is over
+	undo    []undoStep
+	choice  Choice
+}
+
+func newModel(backend Backend, title, command string) *model {
+	return &model{backend: backend, title: title, command: command, width: 80, height: 24}
+}
+
+// begin readies the model for a run, whose first frame already has the list.
+func (m *model) begin(c *calls) error {
+	m.calls, m.choice, m.busy, m.leaving = c, Choice{}, "", false
+	m.loader = loader{work: map[string]inspection{}}
+	sessions, err := m.backend.Sessions(c.ctx)
+	m.setSessions(sessions)
+	return err
+}
+
+func (m *model) Init() tea.Cmd {
+	if m.verdicts != nil {
+		return tea.Batch(m.tick(), m.survey())
+	}
+	return m.tick()
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		if msg.Width > 0 && msg.Height > 0 {
+			m.width, m.height = msg.Width, msg.Height
+		}
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		if m.prompt != nil {
+			m.prompt.insert(msg.Content)
+		}
+	case narration:
+		if m.message = (line{{msg.text, plain}}); msg.warning {
+			m.message = line{{msg.text, yellow}}
+		}
+	case result:
+		cmd = msg()
+	}
+	m.scrollToCursor()
+	return m, tea.Batch(cmd, m.load(time.Now()))
+}
+
+func (m *model) selected() (Session, bool) {
+	if len(m.rows) == 0 {
+		return Session{}, false
+	}
+	return m.rows[m.cursor], true
+}
+
+// setSessions replaces the list. The cursor stays on its session, so that a
+// change of order cannot turn the next key on another one.
+func (m *model) setSessions(sessions []Session) {
+	was, _ := m.selected()
+	m.sessions = sessions
+	m.rows = slices.DeleteFunc(slices.Clone(sessions), func(s Session) bool { return !m.matches(s) })
+	if i := slices.IndexFunc(m.rows, func(s Session) bool { return s.ID == was.ID }); i >= 0 {
+		m.cursor = i
+	}
+	m.move(0)
+}
+
+func (m *model) setFilter(filter string) {
+	m.filter = filter
+	m.setSessions(m.sessions)
+}
+
+// matches wants every word of the filter in the name, the agent or the state.
+func (m *model) matches(s Session) bool {
+	described := strings.ToLower(s.Name + " " + s.Agent + " " + stateCell(s).text)
+	for word := range strings.FieldsSeq(strings.ToLower(m.filter)) {
+		if !strings.Contains(described, word) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *model) move(by int) { m.cursor = max(0, min(m.cursor+by, len(m.rows)-1)) }
+
+func (m *model) moveToNextWaiting() {
+	for step := range len(m.rows) {
+		if i := (m.cursor + 1 + step) % len(m.rows); m.rows[i].Waiting {
+			m.cursor = i
+			return
+		}
+	}
+	m.report("No agent is waiting.", nil)
+}
+
+func (m *model) scrollToCursor() {
+	height := m.listHeight()
+	m.top = max(0, min(m.top, m.cursor, len(m.rows)-height), m.cursor-height+1)
+}
+
+func (m *model) visibleRows() []Session {
+	top := min(m.top, len(m.rows))
+	return m.rows[top:min(top+m.listHeight(), len(m.rows))]
+}
+
+// report shows an outcome: on the message line, or on a page if it needs one.
+func (m *model) report(message string, err error) {
+	m.message = nil
+	if err == nil {
+		if message != "" {
+			m.message = line{{message, green}}
+		}
+		return
+	}
+	lines := wrap(err.Error(), m.width, plain)
+	for _, hint := range fault.Hints(err) {
+		lines = append(lines, wrap("To "+hint.Purpose+": "+hint.Command, m.width, dim)...)
+	}
+	switch {
+	case len(lines) == 1:
+		m.message = line{{err.Error(), red}}
+	case fault.IsRefusal(err):
+		m.pager = &pager{title: "Refused", lines: lines}
+	default:
+		m.pager = &pager{title: "Failed", lines: lines}
+	}
+}
