@@ -60,12 +60,12 @@ func copyIndex(from, to string) error {
 
 // reveal makes a scratch index notice untracked files and hidden edits.
 func (w Worktree) reveal(ctx context.Context, git func(...string) *Cmd) error {
-	hidden, err := w.hiddenChanges(ctx)
+	hidden, err := w.indexStatus(ctx)
 	if err != nil {
 		return err
 	}
-	if len(hidden) > 0 {
-		paths := strings.Join(Status{Changes: hidden}.Paths(), "\x00") + "\x00"
+	if len(hidden.Changes) > 0 {
+		paths := strings.Join(hidden.Paths(), "\x00") + "\x00"
 		for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
 			if err := git("update-index", flag, "-z", "--stdin").Input(paths).Run(ctx); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,7 +36,7 @@ func (r Repo) EntryFor(path string) string {
 	return ""
 }
 
-// FreeEntry returns an unused place for the entry of a worktree at path.
+// FreeEntry returns an unused place for an entry, called name or nearly so.
 func (r Repo) FreeEntry(name string) string {
 	entry := filepath.Join(r.CommonDir, "worktrees", name)
 	for n := 1; exists(entry); n++ {
@@ -86,15 +87,15 @@ func (w Worktree) MakeEntry(ctx context.Context, branch string) error {
 			return err
 		}
 	}
-	return w.EnsureIndex(ctx)
+	return w.EnsureIndex(ctx, "HEAD")
 }
 
-// EnsureIndex gives a worktree that has no index one that matches HEAD. It changes no file.
-func (w Worktree) EnsureIndex(ctx context.Context) error {
+// EnsureIndex gives a worktree that has no index one that matches rev. It changes no file.
+func (w Worktree) EnsureIndex(ctx context.Context, rev string) error {
 	if w.HasIndex() {
 		return nil
 	}
-	return w.entryGit("read-tree", "HEAD").Run(ctx)
+	return w.entryGit("read-tree", rev).Run(ctx)
 }
 
 // WriteAbsentFiles checks out the staged files that are not on disk.
@@ -137,6 +138,11 @@ func scratchIndex() (variable string, cleanUp func(), err error) {
 // SetBranch points HEAD at branch, and changes no file.
 func (w Worktree) SetBranch(ctx context.Context, branch string) error {
 	return w.entryGit("symbolic-ref", "HEAD", Heads+branch).Run(ctx)
+}
+
+// Detach points HEAD at commit, and changes no file.
+func (w Worktree) Detach(ctx context.Context, commit string) error {
+	return w.entryGit("update-ref", "--no-deref", "HEAD", commit).Run(ctx)
 }
 
 // FollowBranch makes HEAD, and a rebase or bisect under way, refer to the
@@ -183,6 +189,18 @@ func (w Worktree) Submodules(ctx context.Context) ([]Submodule, error) {
 	return found, err
 }
 
+// ModuleDirs lists the git folders of the worktree's own submodules, checked out or not.
+func (w Worktree) ModuleDirs() ([]string, error) {
+	var dirs []string
+	err := walkModules(filepath.Join(w.GitDir, "modules"), func(gitDir string) error {
+		if len(dirs) == 0 || !strings.HasPrefix(gitDir, dirs[len(dirs)-1]+string(filepath.Separator)) {
+			dirs = append(dirs, gitDir)
+		}
+		return nil
+	})
+	return dirs, err
+}
+
 // walkModules visits the git folders under dir. A submodule's name may have slashes.
 func walkModules(dir string, visit func(gitDir string) error) error {
 	entries, err := os.ReadDir(dir)
@@ -211,20 +229,30 @@ func moduleConfig(gitDir string, args ...string) *Cmd {
 	return Command(filepath.VolumeName(gitDir)+string(filepath.Separator), args...)
 }
 
-// LinkSubmodule makes a submodule's folder and repository name each other after a move.
-func (w Worktree) LinkSubmodule(ctx context.Context, sub Submodule) error {
-	dir, gitDir := filepath.Join(w.Path, sub.Path), filepath.Join(w.GitDir, sub.GitDir)
-	if sub.Path == "" || !isGitDir(gitDir) {
-		return nil
-	}
-	if err := moduleConfig(gitDir, "core.worktree", relativeIfPossible(gitDir, dir)).Run(ctx); err != nil {
+// MovedFrom is [Worktree.Link] for a worktree whose folder was at old, and also
+// mends the links of its submodules.
+func (w Worktree) MovedFrom(ctx context.Context, old string) error {
+	if err := w.Link(); err != nil {
 		return err
 	}
-	dotGit := filepath.Join(dir, ".git")
-	if info, err := os.Lstat(dotGit); err != nil || !info.Mode().IsRegular() || canonical(dir) != dir {
-		return nil //nolint:nilerr // not checked out
+	subs, err := Worktree{Repo: w.Repo, Path: old, GitDir: w.GitDir}.Submodules(ctx)
+	for _, sub := range subs {
+		if err == nil && sub.Path != "" {
+			err = linkSubmodule(ctx, filepath.Join(w.Path, sub.Path), filepath.Join(w.GitDir, sub.GitDir))
+		}
 	}
-	return writeLine(dotGit, "gitdir: "+relativeIfPossible(dir, gitDir))
+	return err
+}
+
+// linkSubmodule sets core.worktree last, since its old value is what finds the submodule again.
+func linkSubmodule(ctx context.Context, dir, gitDir string) error {
+	dotGit := filepath.Join(dir, ".git")
+	if info, err := os.Lstat(dotGit); err == nil && info.Mode().IsRegular() && canonical(dir) == dir {
+		if err := writeLine(dotGit, "gitdir: "+relativeIfPossible(dir, gitDir)); err != nil {
+			return err
+		}
+	}
+	return moduleConfig(gitDir, "core.worktree", relativeIfPossible(gitDir, dir)).Run(ctx)
 }
 
 func relativeIfPossible(from, to string) string {
@@ -247,4 +275,24 @@ func (w Worktree) HasCommitted() (committed, known bool) {
 		}
 	}
 	return false, err == nil && len(log) > 0
+}
+
+// IsUntouched reports whether the entry has never been anywhere but at commit,
+// with nothing staged, under way or in a submodule. Doubt means no.
+func (w Worktree) IsUntouched(ctx context.Context, commit string) bool {
+	names := map[string]bool{}
+	if w.Operation() != "" || exists(filepath.Join(w.GitDir, "modules")) || scanEntry(w.GitDir, names) != nil {
+		return false
+	}
+	for name := range names {
+		if name != commit && strings.Trim(name, "0") != "" {
+			return false
+		}
+	}
+	if visited, err := w.entryGit("rev-list", "--walk-reflogs", "HEAD", "--").Lines(ctx); err != nil ||
+		slices.ContainsFunc(visited, func(id string) bool { return id != commit }) {
+		return false
+	}
+	same, err := w.entryGit("diff-index", "--cached", "--quiet", commit, "--").Test(ctx)
+	return same && err == nil
 }

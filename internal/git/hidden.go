@@ -12,12 +12,24 @@ import (
 	"strings"
 )
 
-// hiddenChanges finds edits to the files that git was told not to look at.
-func (w Worktree) hiddenChanges(ctx context.Context) ([]Change, error) {
-	index, err := w.readIndex(ctx, func(e *IndexEntry) bool { return e.AssumeUnchanged || e.SkipWorktree })
+// indexStatus finds what "git status" does not report: the submodules, and hidden edits.
+func (w Worktree) indexStatus(ctx context.Context) (Status, error) {
+	index, err := w.readIndex(ctx, func(e *IndexEntry) bool { return e.AssumeUnchanged || e.SkipWorktree || e.Mode == modeSubmodule })
 	if err != nil {
-		return nil, err
+		return Status{}, err
 	}
+	var status Status
+	for _, entry := range index.Entries {
+		if entry.Mode == modeSubmodule {
+			status.Submodules = append(status.Submodules, entry.Path)
+		}
+	}
+	status.Changes, err = w.hiddenChanges(ctx, index)
+	return status, err
+}
+
+// hiddenChanges finds edits to the files that git was told not to look at.
+func (w Worktree) hiddenChanges(ctx context.Context, index Index) ([]Change, error) {
 	var changes []Change
 	var suspects []IndexEntry
 	absentDir := "" // a sparse checkout leaves out whole folders: look once for each

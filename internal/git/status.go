@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,10 +10,11 @@ import (
 // Status is what a worktree holds beyond its HEAD. Paths use slashes, and a
 // folder's ends with one.
 type Status struct {
-	Head      string   // the commit, or "" if the branch has none yet
-	Changes   []Change // tracked files, staged or not
-	Untracked []string // every file; a nested repository counts as one folder
-	Ignored   []string // what matches a pattern; an ignored folder is not entered
+	Head       string   // the commit, or "" if the branch has none yet
+	Changes    []Change // tracked files, staged or not
+	Untracked  []string // every file; a nested repository counts as one folder
+	Ignored    []string // what matches a pattern; an ignored folder is not entered
+	Submodules []string // all that the index has, changed or not
 }
 
 // Change is a tracked file that differs from HEAD in the index or on disk.
@@ -39,22 +41,20 @@ func (s Status) Paths() []string {
 // It includes edits to assume-unchanged and skip-worktree files. Of a submodule
 // it reports only that another commit is checked out.
 func (w Worktree) Status(ctx context.Context) (Status, error) {
-	type result struct {
-		changes []Change
-		err     error
-	}
-	hidden := make(chan result, 1)
+	var fromIndex Status
+	read := make(chan error, 1)
 	go func() {
-		changes, err := w.hiddenChanges(ctx)
-		hidden <- result{changes, err}
+		var err error
+		fromIndex, err = w.indexStatus(ctx)
+		read <- err
 	}()
 	status, err := readStatus(ctx, w.statusCmd())
-	more := <-hidden
-	if err != nil {
+	if err := cmp.Or(err, <-read); err != nil {
 		return Status{}, err
 	}
-	status.add(more.changes)
-	return status, more.err
+	status.add(fromIndex.Changes)
+	status.Submodules = fromIndex.Submodules
+	return status, nil
 }
 
 func (s *Status) add(changes []Change) {

@@ -274,9 +274,13 @@ func (r Repo) patchIDs(ctx context.Context, commits []string) (map[string]string
 }
 
 // HasOwnCommits reports whether the repository has a commit, on a branch, at
-// HEAD or in its stash, that neither a remote nor any of known has.
+// HEAD or in its stash, that neither a remote nor any of known has. A linked
+// worktree's branches are kept elsewhere, so there only a detached HEAD counts.
 func (w Worktree) HasOwnCommits(ctx context.Context, known ...string) (bool, error) {
 	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "--branches", "HEAD", "refs/stash", "--not", "--remotes"}
+	if w.GitDir != w.Repo.CommonDir {
+		args = []string{"rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--remotes", "--branches"}
+	}
 	id, err := w.entryGit(slices.Concat(args, known, []string{"--"})...).Line(ctx)
 	return id != "", err
 }

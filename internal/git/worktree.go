@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -179,7 +180,8 @@ func (w Worktree) Populate(ctx context.Context) error {
 		Run(ctx)
 }
 
-// PostCheckout prepares the call of the post-checkout hook that "git worktree add" would make.
-func (w Worktree) PostCheckout(commit string) *Cmd {
-	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(commit)), commit, "1")
+// PostCheckout runs the post-checkout hook as "git worktree add" would. output may be nil.
+func (w Worktree) PostCheckout(ctx context.Context, commit string, output io.Writer) error {
+	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(commit)), commit, "1").
+		Stderr(output).Run(ctx)
 }

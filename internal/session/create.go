@@ -1,0 +1,301 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// Options describes a new session. The zero value makes one with a generated name.
+type Options struct {
+	Name string
+	// From is the base, in place of the default one.
+	From string
+	// StartAt holds, by repository name, a commit to start a new branch at in place of the base's.
+	StartAt map[string]string
+	// Branch is a branch to use in place of one named after the session: a local
+	// one, else a remote one, else a new one. It is the default for Name.
+	Branch string
+	// MadeBranch says that belay has just made Branch, so that it goes with the session.
+	MadeBranch bool
+	// Carry copies the caller's uncommitted files.
+	Carry bool
+	// TTL says when prune may take the session.
+	TTL *time.Duration
+	// Repos names the members of a workspace; see also AllRepos. With neither, the
+	// session has the member that the caller is in, or else all of them.
+	Repos    []string
+	AllRepos bool
+	// CreatedBy is the job that is asking, if any.
+	CreatedBy string
+	// HookOutput, if set, receives what git's post-checkout hook prints.
+	HookOutput io.Writer
+}
+
+// Origin says what a new checkout was made from.
+type Origin struct {
+	Repo       string
+	From       string // a branch or a commit, as people write it
+	Commit     string
+	Existing   bool // From is the session's own branch, which was there already
+	LeftBehind int  // uncommitted files in the caller's checkout
+	Carried    int
+	Included   int // files copied for .worktreeinclude
+}
+
+// Create makes a session and returns it locked, and still being created: the
+// caller sets it up further, and then calls [Locked.Commit] or [Locked.Abort].
+// After an error nothing is left. A name in use gives a [*TakenError].
+func (w *Workspace) Create(ctx context.Context, o Options) (*Locked, []Origin, error) {
+	l, plans, err := w.reserve(ctx, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	origins, err := l.build(ctx, plans, o)
+	if err == nil {
+		err = l.includeLoose(ctx, plans[0])
+	}
+	if err != nil {
+		defer l.Unlock()
+		return nil, nil, l.failed(ctx, err)
+	}
+	return l, origins, nil
+}
+
+// failed undoes the operation under way, and returns its cause with any trouble in undoing it.
+func (l *Locked) failed(ctx context.Context, cause error) error {
+	if err := l.Abort(ctx); err != nil {
+		return fault.Fail("%w; and undoing it failed: %w", cause, err).To("clear up", "belay", "doctor", "--fix")
+	}
+	return cause
+}
+
+// reserve plans a session, and writes its record under a name that is free.
+func (w *Workspace) reserve(ctx context.Context, o Options) (*Locked, []*plan, error) {
+	if o.Name != "" {
+		if err := CheckName(o.Name); err != nil {
+			return nil, nil, err
+		}
+		if s, err := w.Find(o.Name); err == nil {
+			return nil, nil, s.taken()
+		}
+	}
+	members, err := w.choose(o.Repos, o.AllRepos)
+	if err != nil {
+		return nil, nil, err
+	}
+	plans, err := w.planMembers(ctx, members, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	parent, err := w.WorktreesDir()
+	if err != nil {
+		return nil, nil, err
+	}
+	const attempts = 20
+	generated := o.Name == "" && o.Branch == ""
+	for attempt := 0; ; attempt++ {
+		name := o.Name
+		if generated {
+			name = generateName(attempt)
+			if slices.ContainsFunc(plans, func(p *plan) bool { return p.has(w.Config.BranchPrefix + name) }) {
+				continue
+			}
+		}
+		l, err := w.reserveName(ctx, name, parent, plans, o)
+		if err == nil || !generated || !fault.IsRefusal(err) || attempt >= attempts {
+			return l, plans, err
+		}
+	}
+}
+
+func (w *Workspace) reserveName(ctx context.Context, name, parent string, plans []*plan, o Options) (*Locked, error) {
+	now := time.Now()
+	s := &Session{Workspace: w, Record: Record{
+		ID: newID(), Parent: store.Raw(parent), Created: now, Use: Use{Active: now}, Intent: &Intent{Op: OpCreate},
+		Generated: o.Name == "" && o.Branch == "", TTL: o.TTL, CreatedBy: o.CreatedBy,
+	}}
+	for _, p := range plans {
+		if err := p.useBranch(ctx, cmp.Or(o.Branch, w.Config.BranchPrefix+name), o.Branch != ""); err != nil {
+			if rival, missing := w.Find(name); name != "" && missing == nil {
+				return nil, rival.taken()
+			}
+			return nil, err
+		}
+		c := p.Checkout
+		c.OwnBranch = c.OwnBranch || o.MadeBranch
+		s.Repos = append(s.Repos, c)
+	}
+	s.Name = cmp.Or(name, plans[0].Branch)
+	s.Folder = store.Raw(filepath.Join(parent, s.Name))
+	if err := CheckName(s.Name); err != nil {
+		return nil, err
+	}
+	return s.enrol(func() error {
+		if err := w.checkFree(s.Name, s.Path(), ""); err != nil {
+			return err
+		}
+		if err := checkVacant(s.Path()); err != nil {
+			return err
+		}
+		return inParent(s.Path(), func() error { return os.MkdirAll(s.Path(), 0o777) })
+	})
+}
+
+// enrol locks a new session and, if admit allows, writes its first record.
+func (s *Session) enrol(admit func() error) (*Locked, error) {
+	lock, err := store.TryLock(s.lockFile())
+	if err != nil {
+		return nil, err
+	}
+	l := &Locked{Session: s, lock: lock}
+	err = s.Workspace.withRecords(func() error {
+		if err := s.Workspace.register(); err != nil {
+			return err
+		}
+		if err := admit(); err != nil {
+			return err
+		}
+		return s.claimPorts(l.saveHoldingRecords)
+	})
+	if err != nil {
+		lock.Remove()
+		return nil, err
+	}
+	s.index(s.Path())
+	return l, nil
+}
+
+// build makes the planned checkouts, which are on record already.
+func (l *Locked) build(ctx context.Context, plans []*plan, o Options) ([]Origin, error) {
+	origins := make([]Origin, len(plans))
+	for i, p := range plans {
+		var err error
+		if origins[i], err = l.buildOne(ctx, p, o); err != nil {
+			if len(l.Repos) > 1 {
+				err = fmt.Errorf("repository %s: %w", p.Name, err)
+			}
+			return nil, err
+		}
+	}
+	return origins, nil
+}
+
+func (l *Locked) buildOne(ctx context.Context, p *plan, o Options) (Origin, error) {
+	origin := Origin{Repo: p.Name, From: git.ShortName(p.from), Commit: p.Start, Existing: !p.OwnBranch}
+	c := &l.Repos[slices.IndexFunc(l.Repos, func(c Checkout) bool { return c.Rel == p.Rel })]
+	// Reading the caller's checkout overlaps with writing the new one.
+	uncommitted := background(func() ([]string, error) { return l.Workspace.uncommitted(ctx, p) })
+	defer uncommitted() //nolint:errcheck // only waits
+	if err := l.Workspace.WithRepoLock(ctx, c.Repo(), func() error { return l.addWorktree(ctx, c, p) }); err != nil {
+		return origin, err
+	}
+	tree := l.Worktree(*c)
+	err := tree.Populate(ctx)
+	if err != nil {
+		return origin, fmt.Errorf("cannot check out %s: %w", c.Branch, err)
+	}
+	if origin.Included, err = l.Workspace.copyIncluded(ctx, c.Repo().MainWorktree(), p.include, tree.Path); err != nil {
+		return origin, err
+	}
+	switch files, err := uncommitted(); {
+	case !o.Carry:
+		origin.LeftBehind = len(files) // only for a message, so an error does not matter
+	case err != nil:
+		return origin, err
+	default:
+		origin.Carried = len(files)
+		if err := carry(ctx, p, files, tree.Path); err != nil {
+			return origin, err
+		}
+	}
+	if err := tree.PostCheckout(ctx, c.Start, o.HookOutput); err != nil {
+		return origin, fmt.Errorf("the post-checkout hook failed: %w", err)
+	}
+	return origin, nil
+}
+
+func (l *Locked) addWorktree(ctx context.Context, c *Checkout, p *plan) error {
+	repo, path := c.Repo(), l.Worktree(*c).Path
+	if p.OwnBranch {
+		if err := repo.UpdateRef(ctx, git.Heads+c.Branch, c.Start, "", "belay: created from "+git.ShortName(p.from)); err != nil {
+			c.OwnBranch = git.ExitCode(err) < 0 // if git refused, someone else has made it
+			return err
+		}
+	}
+	if p.upstream != "" {
+		if err := repo.SetUpstream(ctx, c.Branch, p.upstream); err != nil {
+			return err
+		}
+	}
+	// A link in an outer repository's checkout must not lead the inner one elsewhere.
+	if err := makeFolderIn(l.Path(), string(c.Rel)); err != nil {
+		return err
+	}
+	tree, err := repo.AddWorktree(ctx, path, c.Branch)
+	c.Entry = store.Raw(tree.GitDir)
+	return err
+}
+
+// background starts work, and returns the function that waits for its result.
+func background[T any](work func() (T, error)) func() (T, error) {
+	result := sync.OnceValues(work)
+	go result() //nolint:errcheck // the caller asks again
+	return result
+}
+
+// Commit ends the creation of a session, or the adding of repositories to one.
+func (l *Locked) Commit() error {
+	l.Intent = nil
+	return l.save()
+}
+
+// Abort undoes the creation of a session, or the adding of repositories to one,
+// even if ctx has ended. What was fully checked out goes through the trash, in
+// case someone has begun to work in it.
+func (l *Locked) Abort(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	if l.Intent != nil && l.Intent.Op == OpAdd {
+		return l.undoAdd(ctx)
+	}
+	if slices.ContainsFunc(l.Repos, func(c Checkout) bool { return c.Entry != "" && l.Worktree(c).HasIndex() }) {
+		return l.Remove(ctx, Removal{Disposable: true})
+	}
+	return l.erase(ctx)
+}
+
+// erase deletes a session that this process is making and has not checked out.
+func (l *Locked) erase(ctx context.Context) error {
+	var err error
+	for _, c := range l.Repos {
+		repo := c.Repo()
+		err = errors.Join(err, l.Workspace.WithRepoLock(ctx, repo, func() error {
+			if c.Entry != "" {
+				if err := removeTree(string(c.Entry)); err != nil {
+					return err
+				}
+			}
+			return l.deleteBranch(ctx, c, c.Start)
+		}))
+	}
+	if err = errors.Join(err, removeTree(l.Path())); err != nil {
+		return err
+	}
+	removeEmptyParents(l.Path(), string(l.Parent))
+	l.unindex(l.Path())
+	l.releasePorts()
+	err = l.Workspace.withRecords(func() error { return os.Remove(l.Workspace.recordFile(liveDir, l.ID)) })
+	l.lock.Remove()
+	return err
+}

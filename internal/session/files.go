@@ -1,0 +1,97 @@
+package session
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
+)
+
+// exists counts a path that cannot be examined as there, so that doubt keeps things.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !isAbsent(err)
+}
+
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// occupied reports whether path is anything but an empty folder.
+func occupied(path string) bool {
+	if !isDir(path) {
+		return exists(path)
+	}
+	entries, err := os.ReadDir(path)
+	return err != nil || len(entries) > 0
+}
+
+// within reports whether path is dir or below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// canonical resolves links in path, if it exists.
+func canonical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// inParent calls create once path's folder exists. Another belay may remove
+// that folder at any moment while it is empty, hence the retries.
+func inParent(path string, create func() error) (err error) {
+	for range 10 {
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+			err = create()
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+// move renames from to to, unless that has been done or there is nothing to move.
+func move(from, to string) error {
+	if occupied(to) || !exists(from) {
+		return nil
+	}
+	_ = os.Remove(to)
+	return inParent(to, func() error { return robustio.Rename(from, to) })
+}
+
+// removeEmptyParents tidies the folders between path and top.
+func removeEmptyParents(path, top string) {
+	for dir := filepath.Dir(path); dir != top && within(top, dir) && isDir(dir); dir = filepath.Dir(dir) {
+		if os.Remove(dir) != nil {
+			return
+		}
+	}
+}
+
+// removeTree is os.RemoveAll that also gets through read-only folders, such as Go's module cache.
+func removeTree(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	return robustio.RemoveAll(path)
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !isAbsent(err) {
+		return err
+	}
+	return nil
+}

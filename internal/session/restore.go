@@ -1,0 +1,230 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// Restore brings a removed session back, as name if that is not empty, and returns it locked.
+func (s *Session) Restore(ctx context.Context, name string) (*Locked, error) {
+	l, err := s.lockTrashed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.restore(ctx, cmp.Or(name, l.Name)); err != nil {
+		l.Unlock()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Locked) restore(ctx context.Context, name string) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
+	if l.Trash.Purging {
+		return fault.Fail("session %s has been deleted for good", l.Name)
+	}
+	intent := &Intent{Op: OpRestore, Name: name, Folder: store.Raw(filepath.Join(string(l.Parent), name))}
+	if name == l.Name && l.Adopted {
+		intent.Folder = cmp.Or(l.MoveTo, l.Folder)
+	}
+	if err := l.checkRoom(intent); err != nil {
+		return err
+	}
+	if err := l.unslim(ctx); err != nil {
+		return err
+	}
+	w := l.Workspace
+	err := w.withRecords(func() error {
+		if err := l.checkRoom(intent); err != nil {
+			return err
+		}
+		if err := l.restoreBranches(ctx, intent); err != nil {
+			return err
+		}
+		l.Intent, l.Use.Active = intent, time.Now()
+		return l.claimPorts(func() error {
+			if err := l.saveTrashed(); err != nil {
+				return err
+			}
+			return move(w.recordFile(trashDir, l.ID), w.recordFile(liveDir, l.ID))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if err := l.finishRestore(context.WithoutCancel(ctx)); err != nil {
+		return fault.Fail("%w", err).To("finish restoring it", "belay", "doctor", "--fix")
+	}
+	return nil
+}
+
+func (l *Locked) checkRoom(intent *Intent) error {
+	folder := string(intent.Folder)
+	err := l.Workspace.checkFree(intent.Name, folder, l.ID)
+	if taken, ok := errors.AsType[*TakenError](err); ok {
+		err = fault.Refuse("%w", taken)
+	} else if err == nil && occupied(folder) {
+		err = fault.Refuse("%s is in the way", folder)
+	}
+	return l.orAnotherName(err)
+}
+
+func (l *Locked) orAnotherName(err error) error {
+	if !fault.IsRefusal(err) {
+		return err
+	}
+	return fault.Refuse("cannot restore %s: %w", l.Name, err).To("restore it under another name", "belay", "restore", l.ID, "--as", l.Name+"-restored")
+}
+
+// restoreBranches makes the branches first, since nothing else in a restore can
+// be refused. Under a new name the session gets new branches.
+func (l *Locked) restoreBranches(ctx context.Context, intent *Intent) error {
+	var steps []func() error
+	for i, c := range l.Repos {
+		branch := c.Branch
+		if intent.Name != l.Name && branch != "" {
+			branch = l.Workspace.Config.BranchPrefix + intent.Name
+		}
+		intent.Branches = append(intent.Branches, branch)
+		if c.Saved == nil || c.Saved.Tip == "" || !exists(string(c.CommonDir)) {
+			continue
+		}
+		absent, err := checkBranchAt(ctx, c, branch, c.Saved.Tip)
+		if err != nil {
+			return l.orAnotherName(err)
+		}
+		if absent {
+			steps = append(steps, func() error {
+				l.Repos[i].OwnBranch = c.OwnBranch || branch != c.Branch
+				return c.Repo().RecreateBranch(ctx, branch, c.Saved.Tip, c.Saved.Branch)
+			})
+		} else if branch != c.Branch {
+			l.Repos[i].OwnBranch = false
+		}
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkBranchAt refuses a branch that cannot be checked out at tip.
+func checkBranchAt(ctx context.Context, c Checkout, branch, tip string) (absent bool, err error) {
+	refs, err := c.Repo().Branches(ctx)
+	switch now := refs[git.Heads+branch].Commit; {
+	case err != nil:
+		return false, err
+	case now == "":
+		return true, checkBranchFits(refs, branch, "")
+	case now != tip:
+		return false, fault.Refuse("the branch %s is now at another commit", branch)
+	}
+	return false, checkNotCheckedOut(ctx, c.Repo(), branch)
+}
+
+func (l *Locked) finishRestore(ctx context.Context) error {
+	intent, folder := l.Intent, string(l.Intent.Folder)
+	if exists(l.trashFolder()) {
+		if err := moveToVacant(l.trashFolder(), folder); err != nil {
+			return err
+		}
+	}
+	for _, p := range l.parts() {
+		branch := p.Branch
+		if i := slices.IndexFunc(l.Repos, func(c Checkout) bool { return c.Rel == p.Rel }); i >= 0 {
+			branch = intent.Branches[i]
+		}
+		if err := l.Workspace.WithRepoLock(ctx, p.Repo(), func() error { return l.reinstate(ctx, p, folder, branch) }); err != nil {
+			return err
+		}
+	}
+	// Only now does git's entry keep the objects alive again.
+	if err := l.unpin(ctx); err != nil {
+		return err
+	}
+	l.tidyTrash()
+	for i := range l.Repos {
+		l.Repos[i].Branch, l.Repos[i].Saved = intent.Branches[i], nil
+	}
+	l.setFolder(intent.Folder)
+	// Someone wants it, so it no longer goes by itself.
+	l.Name, l.Generated, l.TTL, l.MoveTo, l.Intent, l.Trash = intent.Name, false, nil, "", nil, nil
+	l.index(folder)
+	return l.save()
+}
+
+// reinstate gives a part's entry back to git.
+func (l *Locked) reinstate(ctx context.Context, p part, folder, branch string) error {
+	tree := p.in(folder)
+	if p.Saved == nil || !p.Saved.HasEntry && p.Saved.Tip == "" {
+		return nil
+	}
+	if err := os.MkdirAll(tree.Path, 0o777); err != nil {
+		return err
+	}
+	if err := returnEntry(ctx, p, &tree, branch); err != nil {
+		return err
+	}
+	p.Entry = store.Raw(tree.GitDir)
+	if err := tree.MovedFrom(ctx, l.Worktree(*p.Checkout).Path); err != nil {
+		return err
+	}
+	if branch != p.Branch {
+		if err := tree.FollowBranch(ctx, p.Branch, branch); err != nil {
+			return err
+		}
+	}
+	if err := revisit(ctx, p, tree); err != nil {
+		return err
+	}
+	if !p.Saved.Incomplete {
+		return nil
+	}
+	if err := tree.EnsureIndex(ctx, "HEAD"); err != nil {
+		return err
+	}
+	return tree.WriteAbsentFiles(ctx)
+}
+
+// returnEntry moves the entry from the trash, or finds it moved, or makes a new one.
+func returnEntry(ctx context.Context, p part, tree *git.Worktree, branch string) error {
+	if !exists(p.trashed.GitDir) {
+		if tree.GitDir = tree.Repo.EntryFor(tree.Path); tree.GitDir != "" {
+			return nil
+		}
+		return remakeEntry(ctx, tree, branch)
+	}
+	// Named first, the entry is never seen by git without its folder.
+	tree.GitDir = p.trashed.GitDir
+	if err := tree.Link(); err != nil {
+		return err
+	}
+	tree.GitDir = tree.Repo.FreeEntry(filepath.Base(string(p.Entry)))
+	return move(p.trashed.GitDir, tree.GitDir)
+}
+
+// revisit deals with a HEAD that was on some other branch. If that has moved or
+// gone, HEAD is detached at the commit that the files and the index belong to.
+func revisit(ctx context.Context, p part, tree git.Worktree) error {
+	if p.Saved.VisitingTip == "" {
+		return nil
+	}
+	now, err := tree.Repo.Resolve(ctx, git.Heads+p.Saved.Visiting)
+	if err != nil || now == p.Saved.VisitingTip {
+		return err
+	}
+	return tree.Detach(ctx, p.Saved.VisitingTip)
+}

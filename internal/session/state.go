@@ -1,0 +1,144 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// State is the condition that a session is in.
+type State string
+
+// The states of a session.
+const (
+	Idle     State = "idle"
+	Running  State = "running"
+	Creating State = "creating"  // a belay is making it, or changing it
+	HalfMade State = "half-made" // its creation was interrupted
+	Missing  State = "missing"   // its folder is gone
+	Damaged  State = "damaged"   // its folder is not the worktree that it should be
+)
+
+// Condition returns the state as far as files show it, so never [Running], and
+// for any but [Idle] a clause that says what is wrong.
+func (s *Session) Condition() (State, string) {
+	if pid, held := s.Holder(); s.Intent != nil && held {
+		return Creating, fmt.Sprintf("another belay (pid %d) is %s", pid, s.Intent.Op.doing())
+	}
+	return s.conditionAtRest()
+}
+
+// Condition is [Session.Condition] for the holder of the lock.
+func (l *Locked) Condition() (State, string) { return l.conditionAtRest() }
+
+func (s *Session) conditionAtRest() (State, string) {
+	switch {
+	case s.Intent != nil && (s.Intent.Op == OpCreate || s.Intent.Op == OpAdd):
+		return HalfMade, "belay was stopped while " + s.Intent.Op.doing()
+	case s.Intent != nil:
+		return Damaged, "belay was stopped while " + s.Intent.Op.doing()
+	case !exists(s.Path()):
+		return Missing, "its folder " + s.Path() + " is gone"
+	}
+	for _, c := range s.Repos {
+		if err := s.Worktree(c).Verify(); err != nil {
+			return Damaged, "it is no longer a worktree: " + err.Error()
+		}
+	}
+	return Idle, ""
+}
+
+func (op Op) doing() string {
+	switch op {
+	case OpCreate:
+		return "making it"
+	case OpAdd:
+		return "adding a repository to it"
+	case OpRename:
+		return "renaming it"
+	case OpRemove:
+		return "removing it"
+	case OpRestore:
+		return "restoring it"
+	}
+	return "changing it"
+}
+
+// Usable refuses a session that nothing should run in.
+func (s *Session) Usable() error { return s.refuseState(s.Condition()) }
+
+// Usable is [Session.Usable] for the holder of the lock.
+func (l *Locked) Usable() error { return l.refuseState(l.Condition()) }
+
+func (s *Session) refuseState(state State, problem string) error {
+	if state == Idle {
+		return nil
+	}
+	refusal := fault.Refuse("session %s is %s: %s", s.Name, state, problem)
+	if state == Creating {
+		refusal = fault.Refuse("session %s is busy: %s", s.Name, problem)
+	}
+	refusal.Hints = s.remedies(state)
+	return refusal
+}
+
+func (s *Session) remedies(state State) []fault.Hint {
+	hints := &fault.Error{}
+	switch {
+	case state == Creating:
+		hints.To("see when it is ready", "belay", "ls")
+	case state == Missing:
+		hints.To("save its commits and staged files to the trash, and free the name", "belay", "rm", "--force", s.Name)
+	case state == HalfMade && s.Intent.Op == OpCreate:
+		hints.To("remove it", "belay", "rm", s.Name)
+	default:
+		hints.To("mend it", "belay", "doctor", "--fix").To("move it to the trash", "belay", "rm", "--force", s.Name)
+	}
+	return hints.Hints
+}
+
+// Repair reconnects a damaged session's folders to their repositories. It changes no file of the work.
+func (l *Locked) Repair(ctx context.Context) error {
+	for i, c := range l.Repos {
+		tree := l.Worktree(c)
+		if tree.Verify() == nil {
+			continue
+		}
+		if other, err := git.Open(tree.Path); !isDir(tree.Path) || !isDir(tree.Repo.CommonDir) ||
+			err == nil && other.Repo.CommonDir != tree.Repo.CommonDir {
+			return fmt.Errorf("%s is no checkout of %s", tree.Path, tree.Repo.CommonDir)
+		}
+		err := l.Workspace.WithRepoLock(ctx, tree.Repo, func() error {
+			if tree.GitDir = tree.Repo.EntryFor(tree.Path); tree.GitDir != "" {
+				return tree.Link()
+			}
+			return remakeEntry(ctx, &tree, c.Branch)
+		})
+		if err != nil {
+			return err
+		}
+		l.Repos[i].Entry = store.Raw(tree.GitDir)
+	}
+	return l.save()
+}
+
+// remakeEntry gives tree a new entry in place of one that was pruned.
+func remakeEntry(ctx context.Context, tree *git.Worktree, branch string) error {
+	if tip, err := tree.Repo.Resolve(ctx, git.Heads+branch); err != nil || tip == "" {
+		return cmp.Or(err, fmt.Errorf("git has forgotten %s, and its branch is gone", tree.Path))
+	}
+	if err := checkNotCheckedOut(ctx, tree.Repo, branch); err != nil {
+		return err
+	}
+	tree.GitDir = tree.Repo.FreeEntry(entryName(tree.Path))
+	return tree.MakeEntry(ctx, branch)
+}
+
+// entryName must be valid in a ref, which a folder's name need not be.
+func entryName(folder string) string { return cmp.Or(config.Slug(filepath.Base(folder)), "session") }
