@@ -39,7 +39,7 @@ func (r *runner) attempt(ctx context.Context, step RunAgent) error {
 		return err
 	}
 	ending := t.await(ctx)
-	ending.Summary = clipEnds(ending.Summary, summaryLimit)
+	ending.Summary = Abridge(ending.Summary, summaryLimit)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -23,7 +23,7 @@ func (s *State) Briefing(why Why, changed []string) string {
 		b.paragraph("You are continuing a task that is already under way. " + s.situation(why))
 	}
 	b.section("The task", s.Spec.Prompt)
-	b.list("Files changed so far", abridge(changed))
+	b.list("Files changed so far", firstFiles(changed))
 	if why != WhyCheck && why != WhyFollowUp {
 		b.list("The last commands", s.did)
 		b.list("The last errors", s.met)
@@ -79,7 +79,7 @@ func (b *briefing) list(title string, items []string) {
 	}
 }
 
-func abridge(files []string) []string {
+func firstFiles(files []string) []string {
 	if len(files) <= briefedFiles {
 		return files
 	}

@@ -106,3 +106,34 @@ func (r Record) FailedCheck() *CheckRecord {
 	}
 	return nil
 }
+
+// Outcome says in a few words how an attempt that is over ended.
+func (a AttemptRecord) Outcome() string {
+	if a.Ending == nil {
+		return "cut short"
+	}
+	switch a.Ending.Cause {
+	case "":
+		return "finished"
+	case CauseCrash:
+		return "crashed"
+	case CauseIdle:
+		return "went silent"
+	case CauseRateLimit:
+		return "rate-limited"
+	case CauseLogin:
+		return "not logged in"
+	case CauseCredit, CauseBudget:
+		return "out of money"
+	case CauseForgot:
+		return "had lost its conversation"
+	case CauseGaveUp:
+		return "gave up"
+	case CauseDeadline:
+		return "out of time"
+	case CauseStopped:
+		return "stopped"
+	default:
+		return "could not start"
+	}
+}

@@ -76,7 +76,7 @@ func TestNextStep(t *testing.T) {
 		{"unknown model", nil, [][]Entry{attempt(CauseSetup)}, Finish{Failed, CauseSetup, "the detail"}},
 		{"fallback has its own model", func(o *Opening) { o.Fallbacks, o.Spec.Model, o.Spec.CrashRetries = []string{"second"}, "big", 0 },
 			[][]Entry{crash}, RunAgent{Attempt: Attempt{Number: 2, Agent: "second", Why: WhyFallback}}},
-		{"budget stops retries", budget, [][]Entry{spend(1.5), judged("a", false)}, Finish{Blocked, CauseBudget, "spent $1.5 of a budget of $1"}},
+		{"budget stops retries", budget, [][]Entry{spend(1.5), judged("a", false)}, Finish{Blocked, CauseBudget, "spent $1.50 of a budget of $1.00"}},
 		{"budget keeps finished work", budget, [][]Entry{spend(1.5), judged("a", true)}, Finish{Status: Complete}},
 		{"follow-up", nil, [][]Entry{judged("a", true), told}, run(2, WhyFollowUp, 0)},
 		{"follow-up delivered", nil, [][]Entry{told, judged("a", true)}, Finish{Status: Complete}},

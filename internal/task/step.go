@@ -139,7 +139,7 @@ func (s *State) verdict() (Finish, bool) {
 	case rejected && (s.stuck || s.rejections > s.Spec.CheckRetries):
 		return s.rejection(), true
 	case s.overBudget():
-		return Finish{Blocked, CauseBudget, fmt.Sprintf("spent $%.4g of a budget of $%.4g", s.spent(), s.Spec.Budget)}, true
+		return Finish{Blocked, CauseBudget, "spent " + Dollars(s.cost) + " of a budget of " + Dollars(&s.Spec.Budget)}, true
 	default:
 		return Finish{}, false
 	}

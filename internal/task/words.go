@@ -83,12 +83,26 @@ func clip(text string, limit int) string {
 	return text[:limit]
 }
 
-// clipEnds keeps the start of a long text and, since that is where programs say
+// Abridge keeps the start of a long text and, since that is where programs say
 // what went wrong, more of its end.
-func clipEnds(text string, limit int) string {
+func Abridge(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
 	head, tail := clip(text, limit/4), strings.ToValidUTF8(text[len(text)-limit*3/4:], "")
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail)
+}
+
+// Dollars writes a cost, with more digits where cents would show nothing.
+func Dollars(usd *float64) string {
+	switch {
+	case usd == nil:
+		return "unknown"
+	case *usd > 0 && *usd < 0.0001:
+		return "<$0.0001"
+	case *usd > 0 && *usd < 0.01:
+		return fmt.Sprintf("$%.4f", *usd)
+	default:
+		return fmt.Sprintf("$%.2f", *usd)
+	}
 }

@@ -117,7 +117,7 @@ func (w Work) save(ctx context.Context, message string) (Saving, error) {
 			return saving, err
 		}
 		if refusal != "" {
-			if saving.Refusal = clipEnds(refusal, outputLimit); len(w) > 1 {
+			if saving.Refusal = Abridge(refusal, outputLimit); len(w) > 1 {
 				saving.Refusal = "In " + checkout.Rel + ": " + saving.Refusal
 			}
 			break
