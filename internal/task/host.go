@@ -39,7 +39,7 @@ type Streams struct {
 
 // A Process is an agent's job.
 type Process interface {
-	// Stop begins to end it, with its grace.
+	// Stop begins to end it, with its grace. It may be called again, and too late.
 	Stop()
 	// Wait returns when all of it is gone and its output has been written.
 	Wait() Exit

@@ -22,6 +22,28 @@ const (
 	WhyContinue  Why = "continue" // after the task was stopped, or belay killed
 )
 
+// Describe gives the reason as a phrase.
+func (w Why) Describe() string {
+	switch w {
+	case WhyStart:
+		return "the first"
+	case WhyCheck:
+		return "to mend what failed"
+	case WhyCrash:
+		return "after a crash"
+	case WhyIdle:
+		return "after it went silent"
+	case WhyRateLimit:
+		return "after a rate limit"
+	case WhyFallback:
+		return "as the fallback"
+	case WhyFollowUp:
+		return "with a new message"
+	default:
+		return "from where it stopped"
+	}
+}
+
 const (
 	// maxWait bounds a doubling backoff.
 	maxWait = 15 * time.Minute

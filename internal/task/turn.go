@@ -45,7 +45,8 @@ type turn struct {
 	conversation *agent.Conversation
 	stderr       tailWriter
 	exited       chan Exit
-	finished     bool  // the agent has said so, and done nothing since
+	finished     bool // the agent has said so, and done nothing since
+	handled      time.Time
 	stopping     error // why belay is ending it
 }
 
@@ -82,12 +83,14 @@ func (t *turn) start(ctx context.Context) error {
 func (t *turn) await(ctx context.Context) Ending {
 	events, exited, cancelled := t.conversation.Events(), t.exited, ctx.Done()
 	var exit Exit
-	var wrapUpTime, stopTime <-chan time.Time
+	var wrapUpTime <-chan time.Time
 	if !t.wrapUpAt.IsZero() && t.worker.Steers() {
 		wrapUpTime = time.After(time.Until(t.wrapUpAt))
 	}
 	silence := time.NewTimer(0)
 	defer silence.Stop()
+	// Not in the loop, which a reader of events can hold up for as long as it likes.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, t.process.Stop) })()
 
 	for events != nil || exited != nil {
 		select {
@@ -106,9 +109,8 @@ func (t *turn) await(ctx context.Context) Ending {
 		case <-wrapUpTime:
 			_ = t.conversation.Steer(wrapUp) // if it is too late, it has wrapped up
 		case <-cancelled:
-			cancelled, stopTime = nil, t.cancel(whyEnded(ctx))
-		case <-stopTime:
-			t.process.Stop()
+			cancelled = nil
+			t.cancel(whyEnded(ctx))
 		}
 	}
 	t.questions.withdraw()
@@ -133,6 +135,7 @@ func (t *turn) handle(event agent.Event) {
 	default:
 		t.observe(event)
 	}
+	t.handled = time.Now()
 }
 
 // watchSilence ends an agent that has been silent for too long. Otherwise it
@@ -145,8 +148,9 @@ func (t *turn) watchSilence() (wait time.Duration, watching bool) {
 	if limit == 0 || t.stopping != nil {
 		return 0, false
 	}
-	// An agent that waits for an answer is not idle.
-	silent := min(time.Since(t.conversation.LastOutput()), time.Since(t.stderr.lastWrite()), t.questions.sinceOpen())
+	// An agent is not idle while it waits for an answer, or for its events to be read.
+	silent := min(time.Since(t.conversation.LastOutput()), time.Since(t.stderr.lastWrite()),
+		t.questions.sinceOpen(), time.Since(t.handled))
 	if silent < limit {
 		return limit - silent, true
 	}
@@ -155,17 +159,17 @@ func (t *turn) watchSilence() (wait time.Duration, watching bool) {
 	return 0, false
 }
 
-// cancel asks the agent to abandon its turn, and returns when to stop it.
-func (t *turn) cancel(why error) <-chan time.Time {
+// cancel stops the agent, or asks it to abandon its turn if it has a cost to report.
+func (t *turn) cancel(why error) {
 	if t.finished {
 		why = errLingering
 	}
 	t.stopping = cmp.Or(t.stopping, why)
 	if t.finished || !t.worker.ReportsCost() {
-		return time.After(0)
+		t.process.Stop()
+	} else {
+		t.conversation.Cancel()
 	}
-	t.conversation.Cancel()
-	return time.After(lastWords)
 }
 
 func (t *turn) judge(exit Exit) Ending {
