@@ -14,6 +14,8 @@ const scanRounds = 50
 
 func (t Trace) inside() bool { return isMark(t.Mark) && markOf(0) == t.Mark }
 
+func carriesMark() bool { return isMark(markOf(0)) }
+
 func (t Trace) stop() error { return t.Keeper.Signal(syscall.SIGTERM, syscall.SIGCONT) }
 
 func (t Trace) processes() (members []Member) {
@@ -50,9 +52,9 @@ func (t Trace) sweepWith(ctx context.Context, adopted func(*proc.Family) []proc.
 }
 
 // claimed finds the job without its keeper: by the mark, by the cgroup, and by the
-// command's recorded identity.
+// recorded identities.
 func (t Trace) claimed(*proc.Family) []proc.Info {
-	found := append(marked(t.Mark), stillThere([]Identity{t.Command})...)
+	found := append(marked(t.Mark), stillThere(append([]Identity{t.Command}, t.Remains...))...)
 	group := t.ownCgroup()
 	for _, pid := range group.pids(false) {
 		if info, err := proc.Stat(pid); err == nil && group.holds(pid) {

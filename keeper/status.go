@@ -65,8 +65,8 @@ const (
 
 // A Result is how a job ended.
 type Result struct {
-	Status      Status         // the command's own
-	Cause       Cause          //
+	Status      Status // the command's own
+	Cause       Cause
 	StopSignal  syscall.Signal // the signal that asked, unless the cause is Exited
 	Graceful    bool           // no process needed SIGKILL
 	Cleanup     time.Duration  // from the cause until all was gone
@@ -75,6 +75,8 @@ type Result struct {
 	Leftovers  []Process // stopped by the keeper, the command aside
 	Spared     []Process // left running, with their descendants, as shared servers
 	Unkillable []Process // left running because no signal could end them
+	// Remains identifies the Unkillable, for Trace.Remains.
+	Remains []Identity
 }
 
 // Outcome returns the status that stands for the whole job: the command's if it

@@ -45,6 +45,7 @@ type sweeper struct {
 	killed     bool
 	leftovers  []Process
 	unkillable []Process
+	remains    []Identity
 }
 
 func newSweeper(t Trace, group cgroup, roots func(*proc.Family) []proc.Info) *sweeper {
@@ -243,7 +244,9 @@ func (s *sweeper) outsiderInCgroup() bool {
 
 // giveUp records whatever is still there.
 func (s *sweeper) giveUp() {
-	s.walk(func(m member) { s.unkillable = append(s.unkillable, Process{Pid: m.Pid, Name: m.Name}) })
+	s.walk(func(m member) {
+		s.unkillable, s.remains = append(s.unkillable, Process{Pid: m.Pid, Name: m.Name}), append(s.remains, m.ID)
+	})
 	s.leftovers = slices.DeleteFunc(s.leftovers, func(p Process) bool { return slices.Contains(s.unkillable, p) })
 }
 
@@ -272,7 +275,7 @@ func (s *sweeper) conclude(result *Result) {
 		s.cgroup.remove()
 	}
 	result.Graceful = !s.killed
-	result.Leftovers, result.Unkillable = s.leftovers, s.unkillable
+	result.Leftovers, result.Unkillable, result.Remains = s.leftovers, s.unkillable, s.remains
 }
 
 // run is the whole stop sequence, for a sweeper that hears of no exits and has to

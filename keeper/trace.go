@@ -33,6 +33,8 @@ type Trace struct {
 	Cgroup string        `json:"cgroup,omitempty"`
 	Grace  time.Duration `json:"grace"`
 	Spare  []string      `json:"spare,omitempty"`
+	// Remains are processes known to be the job's although they may have no mark.
+	Remains []Identity `json:"remains,omitempty"`
 }
 
 // A Member is a live process of a job.
@@ -65,6 +67,10 @@ func (t Trace) Abandoned() bool { return t.Here() && !t.Keeper.Alive() && !t.Cal
 // Inside reports whether the calling process belongs to this job itself, rather
 // than to a job nested in it or to none.
 func (t Trace) Inside() bool { return t.inside() }
+
+// Marked reports whether the calling process carries any job's mark. If not, Inside
+// is false for every Trace.
+func Marked() bool { return carriesMark() }
 
 // Processes returns the job's live processes, parents first, without shared servers.
 func (t Trace) Processes() []Member {

@@ -17,6 +17,7 @@ type sharedKeeper struct{}
 
 func keeperMain()                           {}
 func raise(syscall.Signal)                  {}
+func carriesMark() bool                     { return false }
 func detach() error                         { return errSystem }
 func (*Cmd) start(*Foreground) error        { return errSystem }
 func (*running) wait() (Result, error)      { return Result{}, errSystem }

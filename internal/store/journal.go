@@ -16,20 +16,22 @@ func (f Format[T]) Append(path string, value T) error {
 	return err
 }
 
-// AppendVolatile is Append without the wait for the disk. It returns the size
-// that the journal has reached.
-func (f Format[T]) AppendVolatile(path string, value T) (int64, error) {
+// A Growth is a journal's size around one append.
+type Growth struct{ Before, After int64 }
+
+// AppendVolatile is Append without the wait for the disk.
+func (f Format[T]) AppendVolatile(path string, value T) (Growth, error) {
 	return f.append(path, value, false)
 }
 
-func (f Format[T]) append(path string, value T, durable bool) (int64, error) {
+func (f Format[T]) append(path string, value T, durable bool) (Growth, error) {
 	line, err := f.encode(value)
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", path, err)
+		return Growth{}, fmt.Errorf("%s: %w", path, err)
 	}
 	file, err := create(path, os.O_RDWR|os.O_APPEND)
 	if err != nil {
-		return 0, err
+		return Growth{}, err
 	}
 	var size int64
 	if info, err := file.Stat(); err == nil && info.Size() > 0 {
@@ -44,7 +46,7 @@ func (f Format[T]) append(path string, value T, durable bool) (int64, error) {
 	if err == nil && durable {
 		err = file.Sync()
 	}
-	return size + int64(len(line)), cmp.Or(err, file.Close())
+	return Growth{Before: size, After: size + int64(len(line))}, cmp.Or(err, file.Close())
 }
 
 // ReadJournal returns the entries of the journal at path, oldest first; a

@@ -1,0 +1,201 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/belay-cli/belay/internal/text"
+	"github.com/belay-cli/belay/keeper"
+)
+
+const (
+	// TimeoutCode is the exit code of a job that ran out of time, as for timeout(1).
+	TimeoutCode = 124
+	blockedCode = 2
+	// mostListed keeps the record of a fork storm small.
+	mostListed = 50
+)
+
+// A Category sums up how a job ended.
+type Category string
+
+// The categories.
+const (
+	Success     Category = "success"
+	Failure     Category = "error"
+	Interrupted Category = "interrupted"
+	Killed      Category = "killed"
+	TimedOut    Category = "timeout"
+)
+
+// A Reason is what ended a job.
+type Reason string
+
+// The reasons.
+const (
+	ByItself      Reason = "exited"
+	ByStop        Reason = "stopped"
+	ByTimeout     Reason = "timeout"
+	ByOwner       Reason = "owner-ended"
+	ByDone        Reason = "done"
+	ByBlocked     Reason = "blocked"
+	ByOutOfMemory Reason = "out-of-memory"
+	ByBelayKilled Reason = "belay-killed"
+	ByReboot      Reason = "reboot"
+	ByStartError  Reason = "not-started"
+)
+
+// An Exit is how a job ended. It is stored, and shown by --json, as it is.
+type Exit struct {
+	Code      int      `json:"code"`
+	Signal    Signal   `json:"signal"`
+	Category  Category `json:"category"`
+	Reason    Reason   `json:"reason"`
+	Message   string   `json:"message,omitempty"` // done's summary, or why it could not start
+	Blocked   string   `json:"blocked,omitempty"` // the reason given to done --blocked
+	Graceful  bool     `json:"graceful"`
+	CleanupMS int64    `json:"cleanup_ms"`
+	// LeftoverCount counts them all; Leftovers lists the first fifty.
+	LeftoverCount int              `json:"leftover_count"`
+	Leftovers     []keeper.Process `json:"leftovers"`
+	Spared        []keeper.Process `json:"spared"`
+	Unkillable    []keeper.Process `json:"unkillable"`
+}
+
+// Status is how a belay that stands in for the job should end.
+func (e Exit) Status() keeper.Status {
+	if e.Signal != 0 {
+		return keeper.Status{Signal: syscall.Signal(e.Signal)}
+	}
+	return keeper.Status{Code: e.Code}
+}
+
+// Crashed reports whether the command failed by itself, with nobody asking it to stop.
+func (e Exit) Crashed() bool {
+	return e.Code != 0 && (e.Reason == ByItself || e.Reason == ByOutOfMemory || e.Reason == ByStartError)
+}
+
+// NewExit returns an exit with nothing left over.
+func NewExit(status keeper.Status, category Category, reason Reason) Exit {
+	none := []keeper.Process{}
+	return Exit{
+		Code: status.ExitCode(), Signal: Signal(status.Signal), Category: category, Reason: reason,
+		Graceful: true, Leftovers: none, Spared: none, Unkillable: none,
+	}
+}
+
+func exitOf(result keeper.Result, asked *Request) Exit {
+	exit := NewExit(classify(result, asked))
+	if asked != nil && asked.Done {
+		exit.Message, exit.Blocked = asked.Summary, asked.Blocked
+	}
+	exit.Graceful, exit.CleanupMS = result.Graceful, result.Cleanup.Milliseconds()
+	exit.LeftoverCount = len(result.Leftovers)
+	exit.Leftovers = append(exit.Leftovers, result.Leftovers[:min(len(result.Leftovers), mostListed)]...)
+	exit.Spared = append(exit.Spared, result.Spared...)
+	exit.Unkillable = append(exit.Unkillable, result.Unkillable...)
+	return exit
+}
+
+func classify(result keeper.Result, asked *Request) (keeper.Status, Category, Reason) {
+	status := result.Outcome()
+	switch {
+	case result.Cause == keeper.KeeperDied:
+		return status, Killed, ByBelayKilled
+	case result.Cause == keeper.TimedOut:
+		return keeper.Status{Code: TimeoutCode}, TimedOut, ByTimeout
+	case asked != nil && asked.Blocked != "":
+		return keeper.Status{Code: blockedCode}, Failure, ByBlocked
+	case asked != nil && asked.Done:
+		return keeper.Status{}, Success, ByDone
+	case result.Cause == keeper.OwnerEnded:
+		return status, Interrupted, ByOwner
+	case result.Cause == keeper.Stopped:
+		return status, Interrupted, ByStop
+	case asked != nil: // it ended by itself, just as it was asked to
+		return keeper.Status{Signal: syscall.SIGTERM}, Interrupted, ByStop
+	case status == keeper.Status{}:
+		return status, Success, ByItself
+	case result.OutOfMemory:
+		return status, Killed, ByOutOfMemory
+	case status.Signal == 0:
+		return status, Failure, ByItself
+	case status.Signal == syscall.SIGINT || status.Signal == syscall.SIGHUP:
+		return status, Interrupted, ByItself
+	}
+	return status, Killed, ByItself
+}
+
+// String describes the exit in a few words: "exit 3", "stopped by SIGTERM".
+func (e Exit) String() string {
+	switch e.Reason {
+	case ByStop:
+		return "stopped by " + e.Signal.String()
+	case ByTimeout:
+		return "timed out"
+	case ByOwner:
+		return "its owner ended"
+	case ByDone, ByBlocked:
+		return string(e.Reason)
+	case ByOutOfMemory:
+		return "out of memory"
+	case ByBelayKilled:
+		return "belay was killed"
+	case ByReboot:
+		return "ended by a reboot"
+	case ByStartError:
+		return "could not start"
+	case ByItself:
+	}
+	if e.Signal != 0 {
+		return "died of " + e.Signal.String()
+	}
+	return fmt.Sprintf("exit %d", e.Code)
+}
+
+// Cleanup says in one line what was stopped, spared or could not be killed, or is
+// empty if there was nothing to do.
+func (e Exit) Cleanup() string {
+	var parts []string
+	if e.LeftoverCount > 0 {
+		part := fmt.Sprintf("stopped %s: %s", text.Plural(e.LeftoverCount, "leftover process"), tally(e.Leftovers, e.LeftoverCount))
+		if !e.Graceful {
+			part += " (SIGKILL was needed)"
+		}
+		parts = append(parts, part)
+	}
+	if len(e.Spared) > 0 {
+		parts = append(parts, "spared "+withPids(e.Spared))
+	}
+	if len(e.Unkillable) > 0 {
+		parts = append(parts, "could not kill "+withPids(e.Unkillable))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// tally writes "node x3, sleep". It gives no counts for a list that was cut short.
+func tally(processes []keeper.Process, total int) string {
+	var names []string
+	counts := map[string]int{}
+	for _, p := range processes {
+		if counts[p.Name]++; !slices.Contains(names, p.Name) {
+			names = append(names, p.Name)
+		}
+	}
+	for i, name := range names {
+		if names[i] = text.Escape(name); counts[name] > 1 && len(processes) == total {
+			names[i] += fmt.Sprintf(" x%d", counts[name])
+		}
+	}
+	return text.List(names, 6)
+}
+
+func withPids(processes []keeper.Process) string {
+	names := make([]string, len(processes))
+	for i, p := range processes {
+		names[i] = fmt.Sprintf("%s (pid %d)", text.Escape(p.Name), p.Pid)
+	}
+	return text.List(names, 6)
+}

@@ -1,0 +1,16 @@
+//go:build unix
+
+package job
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/belay-cli/belay/keeper"
+)
+
+func signalName(sig syscall.Signal) string { return unix.SignalName(sig) }
+
+// wake continues a suspended front, which has the job's end to record.
+func wake(front keeper.Identity) { _ = front.Signal(syscall.SIGCONT) }

@@ -1,0 +1,126 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"syscall"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/keeper"
+)
+
+var requestFormat = store.Format[Request]{Name: "job-request", Version: 1}
+
+// A Request tells a job's front why its keeper was asked to stop. The zero one is a
+// plain stop.
+type Request struct {
+	Done    bool   `json:"done,omitempty"`
+	Blocked string `json:"blocked,omitempty"`
+	Summary string `json:"summary,omitempty"`
+}
+
+func (r Registry) request(id string) *Request {
+	request, err := requestFormat.Read(r.file(id, requestFile))
+	if err != nil {
+		return nil
+	}
+	return &request
+}
+
+// Ask asks a job to end, and does not wait. Asking twice skips the rest of the grace.
+func (r Registry) Ask(id string, request Request) error {
+	rec, err := r.Get(id)
+	switch {
+	case err != nil || rec.Exit != nil:
+		return err
+	case !rec.here():
+		return fault.Fail("job %s runs on another machine or in another container (%s); stop it there", rec.Title(), rec.Scope.Host)
+	}
+	// The first request stands. A full disk must not keep a job from being stopped.
+	if r.request(id) == nil {
+		if err := requestFormat.WriteVolatile(r.file(id, requestFile), request); err != nil && request.Done {
+			return err
+		}
+	} else if request.Done {
+		return nil
+	}
+	if rec, err = r.read(id); err != nil || rec.Exit != nil {
+		return err
+	}
+	switch err := rec.Trace.Stop(); {
+	case err != nil && !errors.Is(err, keeper.ErrGone) && !errors.Is(err, keeper.ErrElsewhere):
+		return fmt.Errorf("stop job %s: %w", rec.Title(), err)
+	case err != nil && rec.Detached: // between two runs
+		_ = rec.Front.Signal(syscall.SIGTERM)
+	}
+	wake(rec.Front)
+	return nil
+}
+
+// Stop ends a job, live or orphaned, and returns its record when it is gone.
+func (r Registry) Stop(ctx context.Context, id string) (Record, error) {
+	if err := r.Ask(id, Request{}); err != nil {
+		return Record{}, err
+	}
+	if err := store.WaitFree(ctx, r.lockPath(id)); err != nil {
+		return Record{}, err
+	}
+	if _, err := r.reapOne(ctx, id, Thoroughly); err != nil {
+		return Record{}, err
+	}
+	rec, err := r.Get(id)
+	if err == nil && rec.State == Orphaned && rec.Exit != nil {
+		err = fmt.Errorf("job %s: could not kill %s", rec.Title(), withPids(rec.Exit.Unkillable))
+	}
+	return rec, err
+}
+
+// StopAll stops jobs in parallel. It returns the records of those that it could ask.
+func (r Registry) StopAll(ctx context.Context, jobs []Record) ([]Record, error) {
+	return inParallel(jobs, func(rec Record) (*Record, error) {
+		stopped, err := r.Stop(ctx, rec.ID)
+		if stopped.ID == "" {
+			return nil, err
+		}
+		return &stopped, err
+	})
+}
+
+// inParallel collects, in order, the records that f returns.
+func inParallel[T any](items []T, f func(T) (*Record, error)) ([]Record, error) {
+	results, errs := make([]*Record, len(items)), make([]error, len(items))
+	var wg sync.WaitGroup
+	for i, item := range items {
+		wg.Go(func() { results[i], errs[i] = f(item) })
+	}
+	wg.Wait()
+	var records []Record
+	for _, rec := range results {
+		if rec != nil {
+			records = append(records, *rec)
+		}
+	}
+	return records, errors.Join(errs...)
+}
+
+// Wait returns a job's record once it has ended or is orphaned. It changes nothing.
+func (r Registry) Wait(ctx context.Context, id string) (Record, error) {
+	for {
+		if err := store.WaitFree(ctx, r.lockPath(id)); err != nil {
+			return Record{}, err
+		}
+		rec, err := r.Get(id)
+		if err != nil || rec.State == Exited || rec.State == Orphaned {
+			return rec, err
+		}
+		// Its front was killed and its keeper is stopping it, or it has been restarted.
+		if rec.here() && !rec.Front.Alive() {
+			if err := rec.Trace.Keeper.Wait(ctx); err != nil {
+				return rec, err
+			}
+		}
+	}
+}
