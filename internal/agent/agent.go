@@ -109,6 +109,8 @@ type Request struct {
 	Resume  Resume  // the conversation to continue, if any
 	Budget  float64 // dollars left, for an agent that can stop itself; 0 for no limit
 	Scratch string  // a private folder outside Dir, for files that the agent must load
+
+	env Environ // what the agent will be given, before the adapter adds to it
 }
 
 // A Launch is the process to start, in Request.Dir, with pipes for its standard
@@ -126,16 +128,17 @@ func (a *Agent) Launch(req Request) (Launch, error) {
 	if strings.HasPrefix(req.Model, "-") {
 		return Launch{}, fmt.Errorf("%q is not the name of a model", req.Model)
 	}
+	launch := Launch{Argv: a.program, Env: []string{"PWD=" + req.Dir}} // OpenCode believes PWD
+	for _, key := range slices.Sorted(maps.Keys(a.def.Env)) {
+		launch.Env = append(launch.Env, key+"="+a.def.Env[key])
+	}
+	req.env = append(os.Environ(), launch.Env...)
 	own, err := a.adapter.launch(req.withDefaults())
 	if err != nil {
 		return Launch{}, fmt.Errorf("prepare %s: %w", a.Name, err)
 	}
-	launch := Launch{Argv: a.program, Env: []string{"PWD=" + req.Dir}} // OpenCode believes PWD
 	if len(own.Argv) > 0 {
 		launch.Argv = withArguments(a.program, own.Argv)
-	}
-	for _, key := range slices.Sorted(maps.Keys(a.def.Env)) {
-		launch.Env = append(launch.Env, key+"="+a.def.Env[key])
 	}
 	launch.Env = append(launch.Env, own.Env...)
 	return launch, nil

@@ -47,6 +47,7 @@ type Conversation struct {
 	last      *verdict // of the latest turn, unless work has begun since
 	summary   string
 	resume    Resume
+	announced string          // the id in the last Opened event
 	tools     map[string]Tool // called and not yet finished
 	questions map[string]openQuestion
 	warned    bool // about output that is not the protocol's
@@ -191,7 +192,10 @@ func (c *Conversation) warn(text string) { c.emit(Event{Kind: Warning, Text: hea
 
 // opened records the conversation's id.
 func (c *Conversation) opened(id string) {
-	if id != c.resume.ID {
+	if id == c.announced {
+		return
+	}
+	if c.announced = id; id != c.resume.ID {
 		c.resume = Resume{ID: id}
 	}
 	c.emit(Event{Kind: Opened, Resume: c.resume})
@@ -200,7 +204,7 @@ func (c *Conversation) opened(id string) {
 // ready starts a turn with the next message that waits.
 func (c *Conversation) ready() {
 	if len(c.prompts) == 0 {
-		c.endTurn(verdict{failure: Cancelled, reason: "it was cancelled before it began"})
+		c.endTurn(cancelled)
 		return
 	}
 	text := c.prompts[0]

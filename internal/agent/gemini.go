@@ -49,3 +49,29 @@ func geminiSaved(f *finder) ([]Saved, error) {
 		return t.spoken || entry.Kind == "subagent"
 	})
 }
+
+func geminiAdapter() adapter {
+	return adapter{
+		launch:  geminiLaunch,
+		dialect: func(c *Conversation) dialect { return newACP(c, "") },
+		tokens:  true,
+	}
+}
+
+// geminiAsks is a policy that makes Gemini ask about these tools even where the
+// user's settings allow them.
+const geminiAsks = `[[rule]]
+toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "mcp_*"]
+decision = "ask_user"
+priority = 1
+`
+
+// geminiLaunch skips the question of trust, which every new worktree would raise.
+func geminiLaunch(req Request) (Launch, error) {
+	args := append([]string{"--acp", "--skip-trust", "--approval-mode", "default"}, optional("--model", req.Model)...)
+	if req.Policy.Level == All {
+		return Launch{Argv: args}, nil
+	}
+	policy, err := req.scratchFile("belay-policy.toml", geminiAsks)
+	return Launch{Argv: append(args, "--admin-policy", policy)}, err
+}

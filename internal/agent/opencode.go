@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -49,4 +50,34 @@ func openCodeSaved(f *finder) ([]Saved, error) {
 		}
 	}
 	return found, nil
+}
+
+func openCodeAdapter() adapter {
+	return adapter{
+		launch:  openCodeLaunch,
+		dialect: func(c *Conversation) dialect { return newACP(c, c.req.Model) },
+		cost:    true, tokens: true,
+	}
+}
+
+// openCodeAsks makes OpenCode ask, where by default it allows everything. The
+// tools of MCP servers are named server_tool.
+const openCodeAsks = `{"bash":"ask","edit":"ask","webfetch":"ask","websearch":"ask","*_*":"ask"}`
+
+func openCodeLaunch(req Request) (Launch, error) {
+	launch := Launch{Argv: []string{"acp"}}
+	if req.Policy.Level == All {
+		return launch, nil
+	}
+	// Without this a denial ends the turn, which would look like finished work.
+	const inline = "OPENCODE_CONFIG_CONTENT"
+	config := object{}
+	maps.Copy(config, decode[map[string]any]([]byte(req.env.Get(inline))))
+	experimental, _ := config["experimental"].(object)
+	if experimental == nil {
+		experimental = object{}
+	}
+	experimental["continue_loop_on_deny"], config["experimental"] = true, experimental
+	launch.Env = []string{"OPENCODE_PERMISSION=" + openCodeAsks, inline + "=" + string(encode(config))}
+	return launch, nil
 }

@@ -48,6 +48,16 @@ type verdict struct {
 	retryAfter time.Duration
 }
 
+var cancelled = verdict{failure: Cancelled, reason: "its turn was cancelled"}
+
+// until adds to a rate limit the time at which it is lifted, if that is ahead.
+func (v verdict) until(lifted time.Time) verdict {
+	if v.failure == RateLimited {
+		v.retryAfter = max(v.retryAfter, time.Until(lifted))
+	}
+	return v
+}
+
 // judge weighs the stream and the exit together: some agents exit 0 after a
 // model's error, and some exit 1 when they are closed after good work. last is
 // nil if the agent never finished.

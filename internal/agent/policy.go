@@ -44,13 +44,11 @@ func (p Policy) allows(t Tool, dir string) bool {
 	switch {
 	case p.Level == All, t.Action == Reads:
 		return true
-	case p.Level == Read:
-		return false
-	case t.Action == Edits:
+	case t.Action == Edits && p.Level == Edit:
 		outside := func(path string) bool { return !p.mayEdit(path, dir) }
 		return len(t.Paths) > 0 && !slices.ContainsFunc(t.Paths, outside)
 	case t.Action == Executes:
-		return p.mayRun(t.Command)
+		return p.mayRun(t.Command, dir)
 	}
 	return false
 }
@@ -79,27 +77,29 @@ func (p Policy) mayEdit(path, dir string) bool {
 	return !slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
 }
 
-// mayRun reports whether script is a check, or consists of nothing but checks
-// and allowed commands.
-func (p Policy) mayRun(script string) bool {
-	isCheck := func(s string) bool {
-		return slices.ContainsFunc(p.Checks, func(check string) bool { return strings.TrimSpace(check) == s })
+// mayRun reports whether script is a check, or consists of nothing but commands
+// that only look, checks, and allowed commands.
+func (p Policy) mayRun(script, dir string) bool {
+	if p.Level == Read {
+		p.Checks, p.Allow = nil, nil
 	}
-	if script = strings.TrimSpace(script); script != "" && isCheck(script) {
+	isScript := func(check string) bool { return strings.TrimSpace(check) == strings.TrimSpace(script) }
+	if slices.ContainsFunc(p.Checks, isScript) {
 		return true
 	}
-	commands, ok := simpleCommands(script)
+	commands, _ := simpleCommands(script)
 	for _, words := range commands {
-		isSame := func(check string) bool {
+		isCheck := func(check string) bool {
 			parsed, _ := simpleCommands(check)
 			return len(parsed) == 1 && slices.Equal(parsed[0], words)
 		}
 		matches := func(pattern string) bool { return matchCommand(pattern, words) }
-		if !slices.ContainsFunc(p.Checks, isSame) && !slices.ContainsFunc(p.Allow, matches) {
+		staysInside := len(words) == 2 && words[0] == "cd" && words[1] != "-" && p.mayEdit(words[1], dir)
+		if !staysInside && !onlyLooks(words) && !slices.ContainsFunc(p.Checks, isCheck) && !slices.ContainsFunc(p.Allow, matches) {
 			return false
 		}
 	}
-	return ok && len(commands) > 0
+	return len(commands) > 0
 }
 
 // refusal tells the agent why a tool was denied and what it may do instead.
@@ -109,7 +109,7 @@ func (p Policy) refusal() string {
 	}
 	text := "Denied: this task may edit files in " + p.Root
 	if commands := slices.Concat(p.Checks, p.Allow); len(commands) > 0 {
-		return text + " and run only these commands: " + strings.Join(commands, "; ")
+		return text + ", read, and run only these commands: " + strings.Join(commands, "; ")
 	}
-	return text + " and run no commands."
+	return text + " and read, but run no other commands."
 }

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+
+	acp "github.com/coder/acp-go-sdk"
+)
+
+// An acpCall is a tool call as the updates so far describe it.
+type acpCall struct {
+	id, name, title string
+	kind            acp.ToolKind
+	input           toolInput
+	paths           []string
+	output          string
+}
+
+func (d *acpDialect) toolChanged(update acp.ToolCallUpdate) {
+	call := d.track(update)
+	status, _ := update.Status.Value()
+	if status == "" || status == acp.ToolCallStatusPending {
+		return // its input may still be on the way
+	}
+	d.c.called(call.tool())
+	if failed := status == acp.ToolCallStatusFailed; failed || status == acp.ToolCallStatusCompleted {
+		delete(d.calls, update.ToolCallId)
+		d.c.returned(call.id, call.output, failed)
+	}
+}
+
+// track applies update to the call that it names.
+func (d *acpDialect) track(update acp.ToolCallUpdate) *acpCall {
+	call := d.calls[update.ToolCallId]
+	if call == nil {
+		d.endMessage()
+		if len(d.calls) >= maxOpenTools {
+			clear(d.calls)
+		}
+		call = &acpCall{id: string(update.ToolCallId)}
+		d.calls[update.ToolCallId] = call
+	}
+	call.name = cmp.Or(orZero(update.Name.Ptr()), call.name)
+	call.title = cmp.Or(orZero(update.Title.Ptr()), call.title)
+	call.kind = cmp.Or(orZero(update.Kind.Ptr()), call.kind)
+	if raw, ok := update.RawInput.Value(); ok {
+		call.input = decode[toolInput](raw)
+		call.addPath(call.input.path())
+	}
+	for _, location := range orZero(update.Locations.Ptr()) {
+		call.addPath(location.Path)
+	}
+	if content, ok := update.Content.Value(); ok {
+		call.setContent(content)
+	}
+	return call
+}
+
+func (call *acpCall) setContent(content []acp.ToolCallContent) {
+	call.output = ""
+	for _, part := range content {
+		if part.Diff != nil {
+			call.addPath(part.Diff.Path)
+		}
+		if part.Content != nil && part.Content.Content.Text != nil {
+			call.output = tail(call.output+part.Content.Content.Text.Text, maxOutput)
+		}
+	}
+}
+
+func (call *acpCall) addPath(path string) {
+	if path != "" && !slices.Contains(call.paths, path) {
+		call.paths = append(call.paths, path)
+	}
+}
+
+func (call *acpCall) tool() Tool {
+	t := Tool{ID: call.id, Name: cmp.Or(call.name, string(call.kind), "tool"), Action: Other, Detail: head(call.title, maxDetail)}
+	switch call.kind {
+	case acp.ToolKindExecute:
+		t.Action, t.Detail, t.Command = Executes, "", cmp.Or(call.input.Command, call.title)
+	case acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove:
+		t.Action, t.Paths = Edits, call.paths
+	case acp.ToolKindRead, acp.ToolKindSearch, acp.ToolKindThink:
+		t.Action, t.Paths = Reads, call.paths
+	case acp.ToolKindFetch:
+		t.Action = Fetches
+	default:
+	}
+	return t
+}

@@ -1,0 +1,266 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// claudeAsks makes Claude Code ask about these tools even where the user's
+// settings allow them: its ask rules beat its allow rules, and lose to deny rules.
+const claudeAsks = `{"permissions":{"ask":["Bash","PowerShell","Monitor","Edit","Write","NotebookEdit","WebFetch","WebSearch","EnterWorktree","mcp__*"]},"sandbox":{"autoAllowBashIfSandboxed":false}}`
+
+func claudeAdapter() adapter {
+	return adapter{
+		launch:  claudeLaunch,
+		dialect: func(c *Conversation) dialect { return &claudeDialect{c: c} },
+		cost:    true, tokens: true, steers: true,
+	}
+}
+
+// claudeLaunch has Claude Code ask at every level. For All belay then says yes,
+// which unlike --dangerously-skip-permissions also works as root.
+func claudeLaunch(req Request) (Launch, error) {
+	args := []string{
+		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
+		"--replay-user-messages", "--permission-mode", "manual", "--permission-prompt-tool", "stdio",
+	}
+	if req.Policy.Level != All {
+		args = append(args, "--settings", claudeAsks)
+	}
+	if req.Budget > 0 {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.Budget, 'f', -1, 64))
+	}
+	args = append(args, optional("--model", req.Model)...)
+	return Launch{Argv: append(args, optional("--resume", req.Resume.ID)...)}, nil
+}
+
+// claudeDialect speaks Claude Code's stream-json.
+type claudeDialect struct {
+	c         *Conversation
+	steered   []string // sent in mid-turn and not yet echoed
+	helpers   int      // subagents at work in the background
+	messageID string   // the last one whose tokens were counted
+	counted   Usage    // tokens counted since the last result
+	apiError  string   // the kind of the error that the turn ran into
+	resetsAt  time.Time
+}
+
+type claudeLine struct {
+	Type, Subtype string
+	SessionID     string `json:"session_id"`
+	Parent        string `json:"parent_tool_use_id"`
+	Error         string
+	IsReplay      bool
+	Message       struct {
+		ID      string
+		Content content
+		Usage   claudeTokens
+	}
+}
+
+type claudeTokens struct {
+	Input        int64 `json:"input_tokens"`
+	CacheWritten int64 `json:"cache_creation_input_tokens"`
+	CacheRead    int64 `json:"cache_read_input_tokens"`
+	Output       int64 `json:"output_tokens"`
+}
+
+func (t claudeTokens) usage() Usage {
+	return Usage{Input: t.Input + t.CacheWritten + t.CacheRead, Output: t.Output, Priced: true}
+}
+
+func (d *claudeDialect) open() {
+	d.control("initialize")
+	d.c.ready()
+}
+
+func (d *claudeDialect) control(subtype string) {
+	d.c.out.send(object{"type": "control_request", "request_id": subtype, "request": object{"subtype": subtype}})
+}
+
+func (d *claudeDialect) prompt(text string) {
+	d.c.out.send(object{"type": "user", "message": object{"role": "user", "content": text}})
+}
+
+func (d *claudeDialect) steer(text string) bool {
+	d.steered = append(d.steered, text)
+	d.prompt(text)
+	return true
+}
+
+func (d *claudeDialect) cancel() { d.control("interrupt") }
+
+func (d *claudeDialect) receive(data []byte) {
+	switch line := decode[claudeLine](data); line.Type {
+	case "system":
+		d.system(line, data)
+	case "assistant":
+		d.assistant(line)
+	case "user":
+		d.user(line)
+	case "control_request":
+		d.controlRequest(data)
+	case "rate_limit_event":
+		limit := decode[struct {
+			Info struct {
+				Status   string
+				ResetsAt int64
+			} `json:"rate_limit_info"`
+		}](data).Info
+		if limit.Status == "rejected" {
+			d.resetsAt = time.Unix(limit.ResetsAt, 0)
+		}
+	case "result":
+		d.result(data)
+	}
+}
+
+func (d *claudeDialect) system(line claudeLine, data []byte) {
+	detail := decode[struct {
+		Content string
+		Attempt int
+		Tasks   []struct {
+			Type string `json:"task_type"`
+		}
+	}](data)
+	switch line.Subtype {
+	case "init": // of each turn, also one that a background task set off
+		d.c.working()
+		d.c.opened(line.SessionID)
+	case "api_retry":
+		d.c.warn(fmt.Sprintf("the model's API failed (%s); retry %d", line.Error, detail.Attempt))
+	case "model_fallback":
+		d.c.warn(detail.Content)
+	case "background_tasks_changed":
+		d.helpers = 0
+		for _, task := range detail.Tasks {
+			if task.Type == "local_agent" { // a background command may be a server, which never ends
+				d.helpers++
+			}
+		}
+	}
+}
+
+func (d *claudeDialect) assistant(line claudeLine) {
+	if line.Error != "" { // not the model's words; the result repeats them
+		d.apiError = line.Error
+		return
+	}
+	for _, b := range line.Message.Content {
+		switch {
+		case b.Type == "text" && line.Parent == "":
+			d.c.said(b.Text)
+		case b.Type == "tool_use":
+			d.c.called(namedTool(b.ID, b.Name, b.Input))
+		}
+	}
+	// Counting now keeps the tokens of a turn that never reaches its result.
+	if line.Parent == "" && line.Message.ID != d.messageID {
+		d.messageID = line.Message.ID
+		d.counted = d.counted.Add(line.Message.Usage.usage())
+		d.c.used(line.Message.Usage.usage())
+	}
+}
+
+func (d *claudeDialect) user(line claudeLine) {
+	for line.IsReplay && len(d.steered) > 0 && strings.Contains(line.Message.Content.text(), strings.TrimSpace(d.steered[0])) {
+		d.steered = d.steered[1:]
+	}
+	for _, b := range line.Message.Content {
+		if b.Type == "tool_result" {
+			d.c.returned(b.ToolUseID, b.Content.text(), b.IsError)
+		}
+	}
+}
+
+type claudeResult struct {
+	Subtype, Result string
+	Errors          []string
+	IsError         bool    `json:"is_error"`
+	Status          int     `json:"api_error_status"`
+	Reason          string  `json:"terminal_reason"`
+	TotalCost       float64 `json:"total_cost_usd"`
+	Usage           claudeTokens
+}
+
+func (d *claudeDialect) result(data []byte) {
+	result := decode[claudeResult](data)
+	u := result.Usage.usage()
+	u.Input, u.Output = max(0, u.Input-d.counted.Input), max(0, u.Output-d.counted.Output)
+	if result.TotalCost > 0 {
+		u.Cost = d.c.newCost(result.TotalCost)
+	}
+	d.c.used(u)
+	v := d.verdict(result)
+	d.counted, d.apiError = Usage{}, ""
+	// A message not yet read, or a helper's report, will start another turn.
+	if v.failure != "" || len(d.steered) == 0 && d.helpers == 0 {
+		d.c.endTurn(v)
+	}
+}
+
+// verdict goes by is_error: after an API error the subtype is still "success".
+func (d *claudeDialect) verdict(r claudeResult) verdict {
+	switch {
+	case !r.IsError && r.Subtype == "success":
+		return verdict{}
+	case strings.HasPrefix(r.Reason, "aborted"):
+		return cancelled
+	case r.Subtype == "error_max_budget_usd":
+		return verdict{failure: OutOfBudget, reason: "it reached the budget"}
+	}
+	v := classify(r.Status, cmp.Or(r.Result, strings.Join(r.Errors, "; "), r.Subtype))
+	if v.failure == Errored {
+		v.failure = classify(0, d.apiError).failure
+	}
+	return v.until(d.resetsAt)
+}
+
+func (d *claudeDialect) controlRequest(data []byte) {
+	line := decode[struct {
+		ID      string `json:"request_id"`
+		Request struct {
+			Subtype   string
+			ToolName  string `json:"tool_name"`
+			ToolUseID string `json:"tool_use_id"`
+			Input     json.RawMessage
+		}
+	}](data)
+	respond := func(response object) {
+		response["request_id"] = line.ID
+		d.c.out.send(object{"type": "control_response", "response": response})
+	}
+	decide := func(decision object) { respond(object{"subtype": "success", "response": decision}) }
+	switch request := line.Request; {
+	case request.Subtype != "can_use_tool":
+		respond(object{"subtype": "error", "error": "belay does not offer " + request.Subtype})
+	case request.ToolName == "AskUserQuestion":
+		d.askUser(request.Input, decide)
+	default:
+		d.c.askPermission(namedTool(request.ToolUseID, request.ToolName, request.Input), func(allowed bool, reason string) bool {
+			if allowed {
+				decide(object{"behavior": "allow", "updatedInput": request.Input})
+			} else {
+				decide(object{"behavior": "deny", "message": reason})
+			}
+			return true
+		})
+	}
+}
+
+// askUser answers the AskUserQuestion tool, by adding the answers to its input.
+func (d *claudeDialect) askUser(input json.RawMessage, decide func(object)) {
+	questions := decode[struct{ Questions json.RawMessage }](input).Questions
+	choices := decode[[]choice](questions)
+	d.c.askAll(choices, func(answers []string) {
+		byQuestion := object{}
+		for i, answer := range answers {
+			byQuestion[choices[i].Question] = answer
+		}
+		decide(object{"behavior": "allow", "updatedInput": object{"questions": questions, "answers": byQuestion}})
+	})
+}

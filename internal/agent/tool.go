@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// toolInput holds the arguments that matter, under each agent's name for them.
+type toolInput struct {
+	Command      string
+	Path         string // Pi
+	FilePath     string // OpenCode
+	SnakePath    string `json:"file_path"`     // Claude Code
+	NotebookPath string `json:"notebook_path"` // Claude Code
+}
+
+func (in toolInput) path() string {
+	return cmp.Or(in.SnakePath, in.NotebookPath, in.FilePath, in.Path)
+}
+
+// namedTool describes a tool of Claude Code's or Pi's, which use much the same
+// names.
+func namedTool(id, name string, input json.RawMessage) Tool {
+	t, in := Tool{ID: id, Name: name, Action: Other}, decode[toolInput](input)
+	switch kind := strings.ToLower(name); {
+	case kind == "bash":
+		t.Action, t.Command = Executes, in.Command
+		return t
+	case listed("edit multiedit write notebookedit", kind):
+		t.Action = Edits
+	case listed("read glob grep find ls", kind), isBelayQuery(name):
+		t.Action = Reads
+	case listed("webfetch websearch", kind):
+		t.Action = Fetches
+	}
+	if t.Action != Other && in.path() != "" {
+		t.Paths = []string{in.path()}
+	} else {
+		t.Detail = head(string(input), maxDetail)
+	}
+	return t
+}
+
+// isBelayQuery reports whether name is a tool of `belay mcp` that starts nothing.
+func isBelayQuery(name string) bool {
+	tool, ok := strings.CutPrefix(name, "mcp__belay__")
+	return ok && listed("ps logs wait done", tool)
+}
+
+// A content is the body of a message or a tool's result: a string, or blocks.
+type content []block
+
+type block struct {
+	Type, Text string
+	ID, Name   string          // of a tool_use
+	Input      json.RawMessage // of a tool_use
+	ToolUseID  string          `json:"tool_use_id"` // of a tool_result
+	Content    content         // of a tool_result
+	IsError    bool            `json:"is_error"`
+}
+
+// UnmarshalJSON never fails, because an error here would stop the decoding of
+// the whole message.
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*c = content{{Type: "text", Text: decode[string](data)}}
+	} else {
+		*c = decode[[]block](data)
+	}
+	return nil
+}
+
+func (c content) text() string {
+	var parts []string
+	for _, b := range c {
+		if b.Type == "text" {
+			parts = append(parts, b.Text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
