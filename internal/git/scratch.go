@@ -133,7 +133,7 @@ func (s Scratch) IndexTree(ctx context.Context) (string, error) {
 // StageFiles stages the files as they are on disk, except the untracked ones in
 // leave, and returns the tree.
 func (s Scratch) StageFiles(ctx context.Context, leave []string) (string, error) {
-	return s.stageFiles(ctx, filepath.Join(s.GitDir, "index"), leave, func(c Change) bool { return c.Conflict || c.Unstaged != '.' })
+	return s.stageFiles(ctx, "GIT_INDEX_FILE="+filepath.Join(s.GitDir, "index"), leave, func(c Change) bool { return c.Conflict || c.Unstaged != '.' })
 }
 
 // FilesTree returns the tree of the worktree's files as they are on disk, without
@@ -148,13 +148,12 @@ func (s Scratch) FilesTreeWithout(ctx context.Context, leave []string) (string, 
 }
 
 func (w Worktree) filesTree(ctx context.Context, leave []string) (string, error) {
-	dir, err := os.MkdirTemp("", "belay-index-")
+	index, cleanUp, err := scratchIndex()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
-	index := filepath.Join(dir, "index")
-	if err := w.Git("read-tree", "HEAD").Env("GIT_INDEX_FILE=" + index).Run(ctx); err != nil {
+	defer cleanUp()
+	if err := w.Git("read-tree", "HEAD").Env(index).Config("core.splitIndex", "false").Run(ctx); err != nil {
 		return "", err
 	}
 	return w.stageFiles(ctx, index, leave, func(Change) bool { return true })
@@ -177,11 +176,10 @@ func (w Worktree) stageFiles(ctx context.Context, index string, leave []string, 
 			paths.WriteString(path + "\x00")
 		}
 	}
-	env := "GIT_INDEX_FILE=" + index
-	if err := w.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").Env(env).Input(paths.String()).Run(ctx); err != nil {
+	if err := w.Git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").Env(index).Input(paths.String()).Run(ctx); err != nil {
 		return "", err
 	}
-	return w.Git("write-tree").Env(env).Line(ctx)
+	return w.Git("write-tree").Env(index).Line(ctx)
 }
 
 // AdoptCommit moves the worktree's branch and index to commit, and leaves its files.

@@ -26,9 +26,9 @@ func (c *Conflict) Error() string {
 // A build makes the commits that the targets will move to.
 type build struct {
 	Request
-	site     Site
-	drafts   []*draft
-	prepared bool // the scratch checkout is ready
+	site   Site
+	drafts []*draft
+	root   string // of the scratch checkout, once that is ready
 }
 
 // A draft is one part on its way to a commit.
@@ -209,7 +209,7 @@ func (b *build) verify(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.Verify(ctx, b.site.Scratch)
+	return b.Verify(ctx, b.root)
 }
 
 func (b *build) alreadyVerified(ctx context.Context) (bool, error) {

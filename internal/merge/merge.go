@@ -22,11 +22,11 @@ import (
 type Site struct {
 	// Dir holds the lock, the intent and the receipts.
 	Dir string
-	// Scratch is the folder of the throw-away checkout, which exists only while a
-	// merge needs files.
-	Scratch string
-	// LockWorktrees takes the lock under which a repository's worktrees are added.
-	LockWorktrees func(context.Context, git.Repo) (unlock func(), err error)
+	// Scratch names the folder of the throw-away checkout, which exists only while
+	// a merge needs files.
+	Scratch func() (string, error)
+	// WithRepoLock calls change while nobody else adds a worktree to the repository.
+	WithRepoLock func(ctx context.Context, repo git.Repo, change func() error) error
 	// Waiting says that something takes a while, until done is called.
 	Waiting func(format string, args ...any) (done func())
 	// Say tells of an earlier merge that has been finished or undone.

@@ -28,44 +28,46 @@ func (s Site) scratchRecordPath() string { return filepath.Join(s.Dir, "scratch.
 // prepareScratch checks the whole workspace out, once, as near to the merged result
 // as is known, so that what Prepare installs suits that result.
 func (b *build) prepareScratch(ctx context.Context) error {
-	if b.prepared {
+	if b.root != "" {
 		return nil
 	}
-	record := scratchRecord{Root: store.Raw(b.site.Scratch)}
+	root, err := b.site.Scratch()
+	if err != nil {
+		return err
+	}
+	record := scratchRecord{Root: store.Raw(root)}
 	for _, d := range b.drafts {
 		record.CommonDirs = append(record.CommonDirs, store.Raw(d.Repo.CommonDir))
 	}
-	if exists(b.site.Scratch) {
-		return fmt.Errorf("%s is where a merge is checked out, but something else is there: move it away", b.site.Scratch)
+	if exists(root) {
+		return fmt.Errorf("%s is where a merge is checked out, but something else is there: move it away", root)
 	}
 	if err := scratchFormat.Write(b.site.scratchRecordPath(), record); err != nil {
 		return err
 	}
 	// A repository that holds others comes first: git adds no worktree to a full folder.
-	depth := func(d *draft) int { return len(filepath.Join(b.site.Scratch, d.Path)) }
+	depth := func(d *draft) int { return len(filepath.Join(root, d.Path)) }
 	for _, d := range slices.SortedFunc(slices.Values(b.drafts), func(x, y *draft) int { return depth(x) - depth(y) }) {
-		if err := b.checkOut(ctx, d); err != nil {
+		if err := b.checkOut(ctx, d, filepath.Join(root, d.Path)); err != nil {
 			return fmt.Errorf("check out the merged result%s: %w", in(d.Name), err)
 		}
 	}
-	b.prepared = true
+	b.root = root
 	if b.Prepare == nil {
 		return nil
 	}
-	return b.Prepare(ctx, b.site.Scratch)
+	return b.Prepare(ctx, root)
 }
 
-func (b *build) checkOut(ctx context.Context, d *draft) (err error) {
+func (b *build) checkOut(ctx context.Context, d *draft, dir string) (err error) {
 	defer b.site.Waiting("checking out the merged result%s", in(d.Name))()
 	if d.scratch.Hooks, err = d.Repo.HookSet(ctx); err != nil {
 		return err
 	}
-	unlock, err := b.site.LockWorktrees(ctx, d.Repo)
-	if err != nil {
+	err = b.site.WithRepoLock(ctx, d.Repo, func() (err error) {
+		d.scratch.Worktree, err = d.Repo.AddWorktree(ctx, dir, d.onto)
 		return err
-	}
-	d.scratch.Worktree, err = d.Repo.AddWorktree(ctx, filepath.Join(b.site.Scratch, d.Path), d.onto)
-	unlock()
+	})
 	if err != nil {
 		return err
 	}
@@ -102,24 +104,16 @@ func (s Site) removeScratch(ctx context.Context) error {
 		return fmt.Errorf("remove a merge's scratch checkout: %w", err)
 	}
 	for _, dir := range record.CommonDirs {
-		if err := s.removeEntries(ctx, git.Repo{CommonDir: string(dir)}, root); err != nil {
+		repo := git.Repo{CommonDir: string(dir)}
+		if err := s.WithRepoLock(ctx, repo, func() error { return removeEntries(repo, root) }); err != nil {
 			return err
 		}
 	}
-	_ = os.Remove(filepath.Dir(root)) // the folder of the worktrees, if that leaves it empty
 	return os.Remove(s.scratchRecordPath())
 }
 
 // removeEntries removes git's entries for the worktrees under root, and no other.
-func (s Site) removeEntries(ctx context.Context, repo git.Repo, root string) error {
-	if !exists(repo.CommonDir) {
-		return nil
-	}
-	unlock, err := s.LockWorktrees(ctx, repo)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+func removeEntries(repo git.Repo, root string) error {
 	linked, err := repo.Linked()
 	for _, w := range linked {
 		if w.Path == root || strings.HasPrefix(w.Path, root+string(filepath.Separator)) {

@@ -1,0 +1,94 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// RemoteSettings is what the configuration says of remotes, and of branches' ties to them.
+type RemoteSettings struct{ values map[string]string }
+
+// RemoteSettings reads them in one call.
+func (r Repo) RemoteSettings(ctx context.Context) (RemoteSettings, error) {
+	pairs, err := r.Git("config", "-z", "--get-regexp", `^(remote|branch)\.`).Fields(ctx)
+	if ExitCode(err) == 1 {
+		err = nil
+	}
+	s := RemoteSettings{values: map[string]string{}}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "\n")
+		s.values[key] = value
+	}
+	return s, err
+}
+
+// Names lists the remotes.
+func (s RemoteSettings) Names() (names []string) {
+	for _, key := range slices.Sorted(maps.Keys(s.values)) {
+		rest, isRemote := strings.CutPrefix(key, "remote.")
+		if name, isURL := strings.CutSuffix(rest, ".url"); isRemote && isURL {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// URL returns a remote's address as the user wrote it.
+func (s RemoteSettings) URL(remote string) string { return s.values["remote."+remote+".url"] }
+
+// Default returns origin, else the only remote, else "".
+func (s RemoteSettings) Default() string {
+	switch names := s.Names(); {
+	case slices.Contains(names, "origin"):
+		return "origin"
+	case len(names) == 1:
+		return names[0]
+	}
+	return ""
+}
+
+// Tracked returns the remote, and the ref there, that branch pulls from.
+func (s RemoteSettings) Tracked(branch string) (remote, ref string) {
+	if remote = s.values["branch."+branch+".remote"]; remote == "" || remote == "." {
+		return "", ""
+	}
+	return remote, s.values["branch."+branch+".merge"]
+}
+
+// PushRemote returns the remote that git would push branch to, or "".
+func (s RemoteSettings) PushRemote(branch string) string {
+	tracked, _ := s.Tracked(branch)
+	return cmp.Or(s.values["branch."+branch+".pushremote"], s.values["remote.pushdefault"], tracked, s.Default())
+}
+
+// Push sends branch to the branch of that name on remote, never by force, and
+// makes it track that. It runs in the worktree, as a pre-push hook expects.
+func (w Worktree) Push(ctx context.Context, remote, branch string) error {
+	return w.Git("push", "--quiet", "--set-upstream", "--", remote, Heads+branch+":"+Heads+branch).Run(ctx)
+}
+
+// FetchRef fetches one ref and returns its commit. If a remote-tracking branch
+// stands for that ref, git updates it too.
+func (r Repo) FetchRef(ctx context.Context, remote, ref string) (string, error) {
+	// FETCH_HEAD would do, but any other fetch may overwrite it.
+	private := "refs/belay/fetched/" + rand.Text()
+	defer r.DeleteRef(context.WithoutCancel(ctx), private, "") //nolint:errcheck // one that is left does no harm
+	err := r.Git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
+		"--", remote, "+"+ref+":"+private).Run(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.Resolve(ctx, private)
+}
+
+// Track makes branch pull from ref on remote, which no fetch refspec need cover.
+func (r Repo) Track(ctx context.Context, branch, remote, ref string) error {
+	if err := r.Git("config", "--local", "--", "branch."+branch+".remote", remote).Run(ctx); err != nil {
+		return err
+	}
+	return r.Git("config", "--local", "--", "branch."+branch+".merge", ref).Run(ctx)
+}

@@ -1,0 +1,151 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/gh"
+	"github.com/belay-cli/belay/internal/git"
+)
+
+// A Proposal is the branch of one repository, on its way to a pull request.
+type Proposal struct {
+	Name        string // for messages; empty where there is only one repository
+	Worktree    git.Worktree
+	Branch      string
+	Base        string // a full ref name, or a commit
+	Commits     []git.LogEntry
+	Title, Body string // from the commits, if empty
+	Draft       bool
+
+	remote  string
+	request gh.Proposal
+	url     string
+}
+
+// A PullRequest is one that has the branch's latest commits.
+type PullRequest struct {
+	Repo    string `json:"repo,omitempty"`
+	Branch  string `json:"branch"`
+	Remote  string `json:"remote"`
+	URL     string `json:"url"`
+	Created bool   `json:"created"` // false if it was open already
+}
+
+// Propose pushes each branch and opens its pull request, unless one is open.
+// Nothing is pushed until gh has answered for every repository. After an error
+// it returns those that were done, and may simply be called again.
+func Propose(ctx context.Context, proposals []Proposal) (done []PullRequest, err error) {
+	for i := range proposals {
+		if err := proposals[i].prepare(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range proposals {
+		if err := p.Worktree.Push(ctx, p.remote, p.Branch); err != nil {
+			return done, fault.Fail("cannot push %s%s to %s: %w", p.Branch, in(p.Name), p.remote, err).
+				To("try it by hand", "git", "-C", p.Worktree.Path, "push", p.remote, p.Branch)
+		}
+		pr := PullRequest{Repo: p.Name, Branch: p.Branch, Remote: p.remote, URL: p.url, Created: p.url == ""}
+		if pr.Created {
+			if pr.URL, err = (gh.Client{Dir: p.Worktree.Path}).Create(ctx, p.request); err != nil {
+				return done, fmt.Errorf("%s%s is pushed, but has no pull request: %w", p.Branch, in(p.Name), err)
+			}
+		}
+		done = append(done, pr)
+	}
+	return done, nil
+}
+
+func (p *Proposal) prepare(ctx context.Context) error {
+	remotes, err := p.Worktree.Repo.RemoteSettings(ctx)
+	if err != nil {
+		return err
+	}
+	if _, ref := remotes.Tracked(p.Branch); strings.HasPrefix(ref, "refs/pull/") {
+		number, _, _ := strings.Cut(strings.TrimPrefix(ref, "refs/pull/"), "/")
+		return fault.Refuse("%s is a copy of pull request %s, whose branch is closed or in someone else's fork", p.Branch, number).
+			To("propose it afresh, first untie it", "git", "-C", p.Worktree.Path, "branch", "--unset-upstream", p.Branch)
+	}
+	switch p.remote = remotes.PushRemote(p.Branch); {
+	case p.remote == "" && len(remotes.Names()) > 0:
+		return fault.Fail("it is not clear which remote to push %s%s to", p.Branch, in(p.Name)).
+			To("choose one", "git", "-C", p.Worktree.Path, "config", "remote.pushDefault", remotes.Names()[0])
+	case p.remote == "":
+		return fault.Fail("there is no remote to push %s%s to", p.Branch, in(p.Name)).
+			To("add one", "git", "-C", p.Worktree.Path, "remote", "add", "origin", "URL")
+	}
+	baseRemote, base := baseOnRemote(remotes, p.Base)
+	message, _ := squashed(p.Branch, p.Commits)
+	title, body, _ := strings.Cut(message, "\n")
+	p.request = gh.Proposal{
+		Head: gh.Head{Branch: p.Branch}, Base: base, Draft: p.Draft,
+		Title: cmp.Or(p.Title, title), Body: cmp.Or(p.Body, strings.TrimSpace(body)),
+	}
+	// gh, too, takes a remote named upstream for the repository that was forked.
+	if baseRemote != "" && baseRemote != p.remote || p.remote != "upstream" && remotes.URL("upstream") != "" {
+		p.request.Head.Owner, _ = gh.Repository(remotes.URL(p.remote))
+	}
+	p.url, err = gh.Client{Dir: p.Worktree.Path}.FindOpen(ctx, p.request.Head)
+	return err
+}
+
+// baseOnRemote returns the remote's name for a base, or no name for a mere commit.
+func baseOnRemote(remotes git.RemoteSettings, base string) (remote, branch string) {
+	if local, ok := strings.CutPrefix(base, git.Heads); ok {
+		remote, ref := remotes.Tracked(local)
+		return remote, cmp.Or(strings.TrimPrefix(ref, git.Heads), local)
+	}
+	for _, remote := range remotes.Names() {
+		if branch, ok := strings.CutPrefix(base, git.Remotes+remote+"/"); ok {
+			return remote, branch
+		}
+	}
+	return "", ""
+}
+
+// A Fetched is a pull request whose commits are in the repository.
+type Fetched struct {
+	Remote, Ref string // where its commits come from
+	Commit      string
+	// Branch is its own branch, if that is on Remote and so can be pushed to.
+	Branch string
+	Base   string // the branch that it is to be merged into
+}
+
+// Fetch asks gh about a pull request, and fetches it and its base.
+func Fetch(ctx context.Context, repo git.Repo, number int) (Fetched, error) {
+	pr, err := gh.Client{Dir: cmp.Or(repo.Main, repo.CommonDir)}.View(ctx, number)
+	if err != nil {
+		return Fetched{}, err
+	}
+	remotes, err := repo.RemoteSettings(ctx)
+	if err != nil {
+		return Fetched{}, err
+	}
+	f := Fetched{Remote: remotes.Default(), Ref: fmt.Sprintf("refs/pull/%d/head", number), Base: pr.Base}
+	owner, name := gh.Repository(pr.URL)
+	for _, remote := range remotes.Names() {
+		if o, n := gh.Repository(remotes.URL(remote)); o != "" && o == owner && n == name {
+			f.Remote = remote
+		}
+	}
+	if f.Remote == "" {
+		return f, fault.Fail("no remote is the repository of %s", pr.URL).To("add it", "git", "remote", "add", "origin", "URL")
+	}
+	// A stranger chooses the name of a fork's branch, and may well choose "main".
+	if !pr.FromFork && pr.State != "CLOSED" && pr.State != "MERGED" {
+		f.Branch, f.Ref = pr.Head, git.Heads+pr.Head
+	}
+	if f.Commit, err = repo.FetchRef(ctx, f.Remote, f.Ref); err != nil {
+		return f, fmt.Errorf("cannot fetch pull request %d from %s: %w", number, f.Remote, err)
+	}
+	// The base of an old pull request may be gone; the default one then serves.
+	if _, err := repo.FetchRef(ctx, f.Remote, git.Heads+pr.Base); err != nil {
+		f.Base = ""
+	}
+	return f, context.Cause(ctx)
+}
