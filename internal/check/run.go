@@ -1,0 +1,38 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/belay-cli/belay/internal/job"
+)
+
+// ErrStopped means that someone stopped a check, which says nothing about the work.
+var ErrStopped = errors.New("the check was stopped")
+
+// Run runs a shell command as a job, in the directory, environment and session of
+// spec, and with nothing on its input. An error means that there is no verdict.
+func Run(ctx context.Context, jobs job.Registry, spec job.Spec, command string) (Result, error) {
+	var stdout, stderr excerpt
+	spec.Name, spec.Kind, spec.Origin, spec.Agent = "check", job.KindTest, job.FromCheck, ""
+	spec.Command = []string{"sh", "-c", command}
+	spec.Stdin, spec.Stdout, spec.Stderr = nil, &stdout, &stderr
+
+	started := time.Now()
+	exit, err := jobs.Run(ctx, spec)
+	result := Result{
+		Command: command, Passed: err == nil && exit.Category == job.Success, Code: exit.Code,
+		Took: time.Since(started), Stdout: stdout.String(), Stderr: stderr.String(),
+	}
+	switch {
+	case ctx.Err() != nil:
+		result.Passed, err = false, context.Cause(ctx)
+	case errors.Is(err, job.ErrStopped) || err == nil && exit.Reason == job.ByStop:
+		err = fmt.Errorf("%w: %s", ErrStopped, command)
+	case err != nil:
+		err = fmt.Errorf("cannot run the check %s: %w", command, err)
+	}
+	return result, err
+}

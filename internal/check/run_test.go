@@ -1,0 +1,55 @@
+//go:build unix
+
+package check
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/keeper"
+)
+
+func TestMain(m *testing.M) {
+	keeper.Main()
+	os.Exit(m.Run())
+}
+
+func run(ctx context.Context, t *testing.T, command string) (Result, error) {
+	jobs := job.Registry{Home: store.Home(t.TempDir()), Warn: func(message string) { t.Error(message) }}
+	return Run(ctx, jobs, job.Spec{Dir: t.TempDir()}, command)
+}
+
+func TestAFloodHidesNeitherTheTailNorTheOtherStream(t *testing.T) {
+	result, err := run(t.Context(), t, "echo the error >&2; echo first; yes | head -c 20000000; echo last; exit 3")
+	if err != nil || result.Passed || result.Code != 3 {
+		t.Fatalf("passed: %v, status %d, error %v", result.Passed, result.Code, err)
+	}
+	feedback := result.Feedback()
+	for _, want := range []string{"status 3", "\nfirst\n", "bytes left out", "\nlast\n", "stderr\nthe error"} {
+		if !strings.Contains(feedback, want) {
+			t.Errorf("the feedback lacks %q", want)
+		}
+	}
+	if len(feedback) > 2*(headBytes+tailBytes) {
+		t.Errorf("the feedback has %d bytes", len(feedback))
+	}
+}
+
+func TestACheckWaitsForNeitherInputNorLeftovers(t *testing.T) {
+	if result, err := run(t.Context(), t, "cat; sleep 600 &"); err != nil || !result.Passed {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestAStoppedCheckGivesNoVerdict(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if result, err := run(ctx, t, "true"); !errors.Is(err, context.Canceled) || result.Passed {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
