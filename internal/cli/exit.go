@@ -11,17 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/keeper"
 )
 
-// Exit statuses. The last four belong to the commands that pass on a status.
+// Exit statuses. The last belongs to the commands that pass on a status.
 const (
 	exitFailed        = 1
 	exitRefused       = 2
-	exitTimeout       = 124
-	exitOwnFailure    = 125
-	exitCannotExecute = 126
-	exitNotFound      = 127
+	exitTimeout       = job.TimeoutCode
 )
 
 // exitWith ends belay with a status, or by a signal, when all has been said.
@@ -84,14 +82,9 @@ func isFlagRule(err error) bool {
 }
 
 func failureCode(cmd *cobra.Command, err error) int {
-	start, cannotStart := errors.AsType[*keeper.StartError](err)
-	switch passes := cmd.Annotations[passesStatusKey] != ""; {
-	case passes && cannotStart && start.NotFound():
-		return exitNotFound
-	case passes && cannotStart:
-		return exitCannotExecute
-	case passes:
-		return exitOwnFailure
+	switch {
+	case cmd.Annotations[passesStatusKey] != "":
+		return job.StartCode(err)
 	case fault.IsRefusal(err):
 		return exitRefused
 	}

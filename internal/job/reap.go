@@ -51,7 +51,7 @@ func (r Registry) reapOne(ctx context.Context, id string, effort Effort) (*Recor
 		r.stepOver(lock, id, err)
 		return nil, nil
 	}
-	if !rec.here() {
+	if !rec.Here() {
 		if rec.rebooted() || time.Since(rec.Started) > foreignLifetime {
 			r.retireEmpty(lock, rec)
 		}
@@ -94,7 +94,7 @@ func (r Registry) lockAbandoned(ctx context.Context, id string, effort Effort) (
 	}
 	lock, err := store.TryLock(path)
 	if errors.Is(err, store.ErrLocked) {
-		if rec, err := r.read(id); effort == Thoroughly && err == nil && rec.here() && !rec.Front.Alive() {
+		if rec, err := r.read(id); effort == Thoroughly && err == nil && rec.Here() && !rec.Front.Alive() {
 			return nil, store.WaitFree(ctx, path) // another reap is at it
 		}
 	} else if err != nil {

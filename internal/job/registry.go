@@ -149,7 +149,7 @@ func (r Registry) observe(rec *Record) {
 			rec.Activity = activity
 		}
 	}
-	if r.request(rec.ID) != nil || rec.here() && !rec.Front.Alive() { // the second: a reap holds the lock
+	if r.request(rec.ID) != nil || rec.Here() && !rec.Front.Alive() { // the second: a reap holds the lock
 		rec.State = Stopping
 	}
 }
@@ -177,8 +177,8 @@ func lostExit(rec Record) Exit {
 	return NewExit(keeper.Status{Signal: syscall.SIGKILL}, Killed, reason)
 }
 
-// here reports whether the record's pids mean anything to this process.
-func (r Record) here() bool {
+// Here reports whether the record's pids mean anything to this process.
+func (r Record) Here() bool {
 	here, err := proc.Here()
 	return err == nil && r.Scope.Boot == here.Boot && r.Scope.Namespace == here.Namespace
 }

@@ -36,7 +36,7 @@ func (r Registry) Ask(id string, request Request) error {
 	switch {
 	case err != nil || rec.Exit != nil:
 		return err
-	case !rec.here():
+	case !rec.Here():
 		return fault.Fail("job %s runs on another machine or in another container (%s); stop it there", rec.Title(), rec.Scope.Host)
 	}
 	// The first request stands. A full disk must not keep a job from being stopped.
@@ -117,7 +117,7 @@ func (r Registry) Wait(ctx context.Context, id string) (Record, error) {
 			return rec, err
 		}
 		// Its front was killed and its keeper is stopping it, or it has been restarted.
-		if rec.here() && !rec.Front.Alive() {
+		if rec.Here() && !rec.Front.Alive() {
 			if err := rec.Trace.Keeper.Wait(ctx); err != nil {
 				return rec, err
 			}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("history", newHistoryCommand) }
+
+const defaultHistory = 50
+
+type historyOptions struct {
+	why   bool
+	limit int
+}
+
+// A historyRow is a journal entry as --json shows it.
+type historyRow struct {
+	Type      job.EntryType `json:"type"`
+	Time      time.Time     `json:"time"`
+	Started   time.Time     `json:"started"`
+	Session   string        `json:"session,omitempty"`
+	Workspace string        `json:"workspace,omitempty"`
+	Agent     string        `json:"agent,omitempty"`
+	Job       string        `json:"job,omitempty"`
+	Name      string        `json:"name,omitempty"`
+	Command   []string      `json:"command,omitempty"`
+	Exit      *job.Exit     `json:"exit,omitempty"`
+	Status    string        `json:"status,omitempty"`
+	Summary   string        `json:"summary,omitempty"`
+}
+
+func newHistoryCommand(c *console) *cobra.Command {
+	opts := historyOptions{limit: defaultHistory}
+	cmd := &cobra.Command{
+		Use:     "history [--why] [--limit N] [NAME]",
+		Short:   "Show how past jobs and tasks ended",
+		Long:    "Show how past jobs and tasks ended, oldest first. NAME is a session, or a job's name or id.",
+		Example: "belay history\nbelay history fix-login --why",
+		Args:    takes(0, 1, ""),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if c.json && !cmd.Flags().Changed("limit") {
+				opts.limit = 0
+			}
+			return c.history(cmd.Context(), opts, append(args, "")[0])
+		},
+	}
+	cmd.Flags().BoolVar(&opts.why, "why", false, "explain the last failure")
+	cmd.Flags().IntVarP(&opts.limit, "limit", "n", opts.limit, "show the last `N`; 0, the default with --json, shows all")
+	return cmd
+}
+
+func (c *console) history(_ context.Context, opts historyOptions, name string) error {
+	entries, err := c.app.History(name)
+	if err != nil {
+		return err
+	}
+	if opts.limit > 0 {
+		entries = entries[max(0, len(entries)-opts.limit):]
+	}
+	rows := make([]historyRow, len(entries))
+	for i, e := range entries {
+		rows[i] = historyRow{
+			Type: e.Type, Time: e.Ended, Started: e.Started, Session: e.Session.Name, Workspace: string(e.Session.Workspace),
+			Agent: e.Agent, Job: e.Job, Name: e.Name, Command: e.Command, Exit: e.Exit, Status: e.Status, Summary: e.Summary,
+		}
+	}
+	return c.answer(rows, func() { c.printHistory(rows) })
+}
+
+func (c *console) printHistory(rows []historyRow) {
+	if len(rows) == 0 {
+		c.say("no job or task has ended yet")
+		return
+	}
+	t := &table{columns: []column{
+		{title: "ENDED"}, {title: "JOB"}, {title: "SESSION", shrinks: true}, {title: "TOOK", right: true},
+		{title: "OUTCOME"}, {title: "LEFTOVERS", right: true}, {title: "WHAT", shrinks: true},
+	}}
+	for _, row := range rows {
+		outcome, leftovers := cell{text: row.Status}, ""
+		if row.Exit != nil {
+			if outcome = exitCell(*row.Exit); row.Exit.LeftoverCount > 0 {
+				leftovers = strconv.Itoa(row.Exit.LeftoverCount)
+			}
+		}
+		t.add(cell{text: row.Time.Local().Format("Jan _2 15:04")}, cell{text: cmp.Or(row.Job, string(row.Type))},
+			cell{text: row.Session}, cell{text: text.Age(row.Time.Sub(row.Started))}, outcome, cell{text: leftovers},
+			cell{text: cmp.Or(text.Quote(row.Command...), row.Summary)})
+	}
+	c.printTable(t)
+}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("ps", newPsCommand) }
+
+type psOptions struct {
+	all, tree bool
+	group     string
+}
+
+func newPsCommand(c *console) *cobra.Command {
+	var opts psOptions
+	cmd := &cobra.Command{
+		Use:               "ps [--all] [--tree] [--group G] [JOB]",
+		Short:             "List jobs, with their processes, memory and ports",
+		Long:              "List your jobs on this machine, with their processes, memory and ports. It changes nothing.",
+		Example:           "belay ps\nbelay ps --tree fix-login",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: c.completeJobs(),
+		RunE:              func(_ *cobra.Command, args []string) error { return c.ps(opts, args) },
+	}
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "add the jobs that have ended")
+	cmd.Flags().BoolVar(&opts.tree, "tree", false, "show each job's processes")
+	cmd.Flags().StringVar(&opts.group, "group", "", "show only the group `G`")
+	return cmd
+}
+
+// completeJobs offers the ids, names and sessions of live jobs.
+func (c *console) completeJobs() cobra.CompletionFunc {
+	return c.completer(func(context.Context) ([]string, error) {
+		jobs, err := c.app.Jobs().Live()
+		var words []string
+		for _, rec := range jobs {
+			words = append(words, rec.ID+"\t"+text.Escape(rec.Name), text.Escape(rec.Name))
+			if rec.Session.Name != "" {
+				words = append(words, rec.Session.Name)
+			}
+		}
+		slices.Sort(words)
+		return slices.Compact(words), err
+	})
+}
+
+func (c *console) ps(opts psOptions, args []string) error {
+	var jobs []job.Record
+	var err error
+	switch {
+	case len(args) > 0:
+		jobs, err = c.app.FindJobs(args[0])
+	case opts.all:
+		jobs, err = c.app.Jobs().All()
+	default:
+		jobs, err = c.app.Jobs().Live()
+	}
+	if err != nil {
+		return err
+	}
+	views := []job.View{}
+	for _, rec := range jobs {
+		switch {
+		case opts.group != "" && rec.Group != opts.group:
+		case opts.tree:
+			views = append(views, rec.ViewTree())
+		default:
+			views = append(views, rec.View())
+		}
+	}
+	return c.answer(views, func() { c.printJobs(views) })
+}
+
+func jobViews(jobs []job.Record) []job.View {
+	views := make([]job.View, len(jobs))
+	for i, rec := range jobs {
+		views[i] = rec.View()
+	}
+	return views
+}
+
+func (c *console) printJobs(views []job.View) {
+	if len(views) == 0 {
+		c.say("no jobs")
+		return
+	}
+	t := &table{columns: []column{
+		{title: "ID"}, {title: "NAME", shrinks: true}, {title: "SESSION", shrinks: true}, {title: "GROUP", shrinks: true},
+		{title: "STATE", shrinks: true}, {title: "AGE", right: true}, {title: "PROCS", right: true},
+		{title: "MEMORY", right: true}, {title: "PORTS", shrinks: true}, {title: "COMMAND", shrinks: true},
+	}}
+	for _, v := range views {
+		var processes, memory string
+		if v.State != job.Exited {
+			processes, memory = strconv.Itoa(v.Processes), text.Size(v.Memory)
+		}
+		t.add(cell{text: v.ID}, cell{text: v.Name, style: bold}, cell{text: orEmpty(v.Session)}, cell{text: orEmpty(v.Group)},
+			jobState(v), cell{text: text.Age(time.Since(v.Started))}, cell{text: processes}, cell{text: memory},
+			cell{text: portList(v.Ports)}, cell{text: text.Quote(v.Command...)})
+		addProcessTree(t, v)
+	}
+	c.printTable(t)
+	if slices.ContainsFunc(views, func(v job.View) bool { return v.State == job.Orphaned }) {
+		c.suggest("end the orphaned jobs", "belay", "reap")
+	}
+}
+
+// addProcessTree adds a row for each process, indented under its parent.
+func addProcessTree(t *table, v job.View) {
+	// children holds indexes into the tree, by the parent's pid or, for a root, by 0.
+	inJob, children := map[int]bool{}, map[int][]int{}
+	for i, m := range v.Tree {
+		inJob[m.Pid] = true
+		if inJob[m.Parent] {
+			children[m.Parent] = append(children[m.Parent], i)
+		} else {
+			children[0] = append(children[0], i)
+		}
+	}
+	var add func(parent, depth int)
+	add = func(parent, depth int) {
+		for _, i := range children[parent] {
+			m, row := v.Tree[i], make([]cell, len(t.columns))
+			row[len(row)-3] = cell{text: text.Size(m.Memory), style: dim}
+			row[len(row)-1] = cell{text: fmt.Sprintf("%s└ %d %s", strings.Repeat(" ", min(depth, 20)), m.Pid, m.Name), style: dim}
+			t.add(row...)
+			add(m.Pid, depth+1)
+		}
+	}
+	add(0, 0)
+}
+
+func jobState(v job.View) cell {
+	switch {
+	case v.State == job.Orphaned:
+		return cell{text: string(v.State), style: red}
+	case v.Exit != nil:
+		return exitCell(*v.Exit)
+	case v.State == job.Stopping || v.State == job.Starting:
+		return cell{text: string(v.State), style: yellow}
+	case orEmpty(v.Activity) == job.Waiting:
+		return cell{text: string(job.Waiting), style: yellow}
+	case v.Activity != nil:
+		return cell{text: string(*v.Activity), style: green}
+	}
+	return cell{text: string(v.State), style: green}
+}
+
+func exitCell(exit job.Exit) cell {
+	if exit.Category == job.Success || exit.Category == job.Interrupted {
+		return cell{text: exit.String(), style: dim}
+	}
+	return cell{text: exit.String(), style: red}
+}
+
+func portList(ports []int) string {
+	words := make([]string, len(ports))
+	for i, port := range ports {
+		words[i] = strconv.Itoa(port)
+	}
+	return strings.Join(words, ",")
+}
+
+func orEmpty[T ~string](value *T) T {
+	if value == nil {
+		return ""
+	}
+	return *value
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("reap", newReapCommand) }
+
+func newReapCommand(c *console) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "reap [--dry-run]",
+		Short: "End what is left of jobs whose belay was killed",
+		Long: `End what is left of jobs whose belay processes were all killed. Live jobs are left
+alone. Every command that starts a job does this in passing.`,
+		Example: "belay reap --dry-run",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			jobs, err := c.app.Reap(cmd.Context(), dryRun)
+			if err != nil && len(jobs) == 0 {
+				return err
+			}
+			return cmp.Or(c.answer(jobViews(jobs), func() {
+				if len(jobs) == 0 {
+					c.say("no orphaned jobs")
+				}
+				for _, rec := range jobs {
+					if dryRun {
+						c.printWouldStop(rec)
+					} else {
+						c.say("%s", app.ReapedMessage(rec))
+					}
+				}
+			}), err)
+		},
+	}
+	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "list them, and end nothing")
+	return cmd
+}
+
+func (c *console) printWouldStop(rec job.Record) {
+	c.println("would stop %s: %s, %s", rec.Title(), rec.State, text.Plural(len(rec.Trace.Processes()), "process"))
+}

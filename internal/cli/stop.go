@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/job"
+)
+
+func init() { register("stop", newStopCommand) }
+
+type stopOptions struct{ group, signal string }
+
+func newStopCommand(c *console) *cobra.Command {
+	var opts stopOptions
+	cmd := &cobra.Command{
+		Use:   "stop [--group G] [--signal SIG] JOB...",
+		Short: "Stop jobs, and return when they are gone",
+		Long: `Stop jobs, and return when every process of theirs is gone. JOB is an id, a job's
+name, or a session's name for all of its jobs. A second stop skips the grace.`,
+		Example:           "belay stop web\nbelay stop --signal HUP web",
+		ValidArgsFunction: c.completeJobs(),
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.stop(cmd.Context(), opts, args) },
+	}
+	cmd.Flags().StringVar(&opts.group, "group", "", "stop every job in the group `G`")
+	cmd.Flags().StringVar(&opts.signal, "signal", "", "only send `SIG` to each job's command, and do not wait")
+	return cmd
+}
+
+func (c *console) stop(ctx context.Context, opts stopOptions, words []string) error {
+	if len(words) == 0 && opts.group == "" {
+		return badUsage("stop needs a job or --group")
+	}
+	jobs, err := c.app.SelectJobs(words, opts.group)
+	if err != nil {
+		return err
+	}
+	if opts.signal != "" {
+		return c.signalJobs(jobs, opts.signal)
+	}
+	stopped, err := c.app.StopJobs(ctx, jobs)
+	if err != nil && len(stopped) == 0 {
+		return err
+	}
+	wasLive := map[string]bool{}
+	for _, rec := range jobs {
+		wasLive[rec.ID] = rec.Live()
+	}
+	if answerErr := c.answer(jobViews(stopped), func() {
+		for _, rec := range stopped {
+			if wasLive[rec.ID] {
+				c.sayStopped(rec)
+			} else {
+				c.say("%s had already ended: %s", rec.Title(), rec.Exit)
+			}
+		}
+	}); answerErr != nil {
+		return answerErr
+	}
+	return err
+}
+
+func (c *console) sayStopped(rec job.Record) {
+	switch {
+	case rec.Exit == nil: // restarted at once
+		c.say("stopped %s", rec.Title())
+	case len(rec.Exit.Spared)+len(rec.Exit.Unkillable) > 0:
+		c.say("stopped %s: %s", rec.Title(), rec.Exit.Cleanup())
+	case !rec.Exit.Graceful:
+		c.say("stopped %s; SIGKILL was needed", rec.Title())
+	default:
+		c.say("stopped %s", rec.Title())
+	}
+}
+
+func (c *console) signalJobs(jobs []job.Record, name string) error {
+	sig, err := job.ParseSignal(name)
+	if err != nil {
+		return badUsage("--signal: %v", err)
+	}
+	if err := c.app.SignalJobs(jobs, sig); err != nil {
+		return err
+	}
+	return c.answer(jobViews(jobs), func() {
+		for _, rec := range jobs {
+			c.say("sent %s to %s", sig, rec.Title())
+		}
+	})
+}
