@@ -9,8 +9,13 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 )
 
-// acpAuthRequired is the error code with which an agent asks for a login.
-const acpAuthRequired = -32000
+const (
+	// acpAuthRequired is the error code with which an agent asks for a login.
+	acpAuthRequired = -32000
+	// The notifications that opencode_report.js sends.
+	acpUsageMethod = "_belay/usage"
+	acpErrorMethod = "_belay/error"
+)
 
 // acpAdapter runs any agent that speaks the Agent Client Protocol.
 func acpAdapter() adapter {
@@ -32,6 +37,8 @@ type acpDialect struct {
 	message strings.Builder
 	calls   map[acp.ToolCallId]*acpCall
 	priced  bool // the agent reports cost, so a configured price must not be added
+	metered bool // acpUsageMethod has come, which replaces the agent's own figures
+	status  int  // from acpErrorMethod
 }
 
 func newACP(c *Conversation, model string) *acpDialect {
@@ -111,16 +118,18 @@ func acpVerdict(err *rpcError, otherwise Failure) verdict {
 }
 
 func (d *acpDialect) prompt(text string) {
+	d.status = 0
 	request := acp.PromptRequest{SessionId: d.session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}}
 	d.call(acp.AgentMethodSessionPrompt, request, func(result json.RawMessage, err *rpcError) {
 		d.endMessage()
 		clear(d.calls)
 		if err != nil {
+			err.Code = cmp.Or(d.status, err.Code)
 			d.c.endTurn(acpVerdict(err, Errored))
 			return
 		}
 		response := decode[acp.PromptResponse](result)
-		if u := response.Usage; u != nil {
+		if u := response.Usage; u != nil && !d.metered {
 			// The total also holds cached and thought tokens, which some agents
 			// leave out of the input and the output.
 			input := max(u.InputTokens, u.TotalTokens-u.OutputTokens-orZero(u.ThoughtTokens))
@@ -150,9 +159,18 @@ func (d *acpDialect) cancel() {
 }
 
 func (d *acpDialect) notified(method string, params json.RawMessage) {
-	if method != acp.ClientMethodSessionUpdate || d.session == "" {
-		return
+	switch {
+	case method == acpUsageMethod:
+		d.metered = true
+		d.c.used(decode[Usage](params))
+	case method == acpErrorMethod:
+		d.status = decode[struct{ Status int }](params).Status
+	case method == acp.ClientMethodSessionUpdate && d.session != "":
+		d.updated(params)
 	}
+}
+
+func (d *acpDialect) updated(params json.RawMessage) {
 	switch update := decode[acp.SessionNotification](params).Update; {
 	case update.AgentMessageChunk != nil:
 		if text := update.AgentMessageChunk.Content.Text; text != nil && d.message.Len() <= maxMessage {
@@ -162,7 +180,7 @@ func (d *acpDialect) notified(method string, params json.RawMessage) {
 		// A call and an update of it have the same members.
 		d.toolChanged(decode[struct{ Update acp.ToolCallUpdate }](params).Update)
 	case update.UsageUpdate != nil:
-		if cost := update.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" && cost.Amount > 0 {
+		if cost := update.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" && cost.Amount > 0 && !d.metered {
 			d.priced = true
 			d.c.used(Usage{Cost: d.c.newCost(cost.Amount), Priced: true})
 		}

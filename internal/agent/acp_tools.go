@@ -2,7 +2,9 @@ package agent
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
 )
@@ -10,6 +12,7 @@ import (
 // An acpCall is a tool call as the updates so far describe it.
 type acpCall struct {
 	id, name, title string
+	dir             string // which relative paths start from
 	kind            acp.ToolKind
 	input           toolInput
 	paths           []string
@@ -37,7 +40,7 @@ func (d *acpDialect) track(update acp.ToolCallUpdate) *acpCall {
 		if len(d.calls) >= maxOpenTools {
 			clear(d.calls)
 		}
-		call = &acpCall{id: string(update.ToolCallId)}
+		call = &acpCall{id: string(update.ToolCallId), dir: d.c.req.Dir}
 		d.calls[update.ToolCallId] = call
 	}
 	call.name = cmp.Or(orZero(update.Name.Ptr()), call.name)
@@ -46,6 +49,9 @@ func (d *acpDialect) track(update acp.ToolCallUpdate) *acpCall {
 	if raw, ok := update.RawInput.Value(); ok {
 		call.input = decode[toolInput](raw)
 		call.addPath(call.input.path())
+		for _, path := range patchPaths(call.input.PatchText) {
+			call.addPath(path)
+		}
 	}
 	for _, location := range orZero(update.Locations.Ptr()) {
 		call.addPath(location.Path)
@@ -69,9 +75,24 @@ func (call *acpCall) setContent(content []acp.ToolCallContent) {
 }
 
 func (call *acpCall) addPath(path string) {
+	if filepath.IsLocal(path) && !strings.Contains(path, "..") {
+		path = filepath.Join(call.dir, path)
+	}
 	if path != "" && !slices.Contains(call.paths, path) {
 		call.paths = append(call.paths, path)
 	}
+}
+
+// patchPaths lists the files of a patch in the format of OpenAI's models.
+func patchPaths(patch string) []string {
+	var paths []string
+	for line := range strings.Lines(patch) {
+		verb, path, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if slices.Contains([]string{"*** Add File", "*** Update File", "*** Delete File", "*** Move to"}, verb) {
+			paths = append(paths, strings.TrimSpace(path))
+		}
+	}
+	return paths
 }
 
 func (call *acpCall) tool() Tool {

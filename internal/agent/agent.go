@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/text"
 )
 
 // A Definition is an [agents.NAME] table of the configuration. The zero value
@@ -55,8 +58,8 @@ func New(name string, def Definition) (*Agent, error) {
 	case builtIn && len(def.Headless) == 0:
 		a.program, a.adapter = []string{name}, p.adapter
 	case len(def.Headless) == 0:
-		return nil, fmt.Errorf("unknown agent %q: choose one of %s, or give [agents.%s] a headless command",
-			name, strings.Join(Names(), ", "), name)
+		return nil, fault.Fail("unknown agent %q: choose one of %s, or give [agents.%s] a headless command",
+			name, strings.Join(Names(), ", "), text.Escape(name))
 	case builtIn && protocol == "" && Identify(def.Headless) == name && len(args) == 0:
 		a.adapter = p.adapter
 	case protocol == "acp":

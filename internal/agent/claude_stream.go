@@ -13,6 +13,10 @@ import (
 // settings allow them: its ask rules beat its allow rules, and lose to deny rules.
 const claudeAsks = `{"permissions":{"ask":["Bash","PowerShell","Monitor","Edit","Write","NotebookEdit","WebFetch","WebSearch","EnterWorktree","mcp__*"]},"sandbox":{"autoAllowBashIfSandboxed":false}}`
 
+// claudeLoginRetries leaves time to renew a token. Claude Code itself would try
+// a refused key for three minutes.
+const claudeLoginRetries = 3
+
 func claudeAdapter() adapter {
 	return adapter{
 		launch:  claudeLaunch,
@@ -35,17 +39,20 @@ func claudeLaunch(req Request) (Launch, error) {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.Budget, 'f', -1, 64))
 	}
 	args = append(args, optional("--model", req.Model)...)
-	return Launch{Argv: append(args, optional("--resume", req.Resume.ID)...)}, nil
+	args = append(args, optional("--resume", req.Resume.ID)...)
+	return Launch{Argv: args, Env: []string{"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1"}}, nil
 }
 
 // claudeDialect speaks Claude Code's stream-json.
 type claudeDialect struct {
 	c         *Conversation
 	steered   []string // sent in mid-turn and not yet echoed
-	helpers   int      // subagents at work in the background
-	messageID string   // the last one whose tokens were counted
-	counted   Usage    // tokens counted since the last result
-	apiError  string   // the kind of the error that the turn ran into
+	announces bool     // it says when it is idle, which a result alone does not mean
+	ended     *verdict // of the last result, until then
+	gaveUp    bool
+	messageID string // the last one whose tokens were counted
+	counted   Usage  // tokens counted since the last result
+	apiError  string // the kind of the error that the turn ran into
 	resetsAt  time.Time
 }
 
@@ -95,6 +102,9 @@ func (d *claudeDialect) steer(text string) bool {
 func (d *claudeDialect) cancel() { d.control("interrupt") }
 
 func (d *claudeDialect) receive(data []byte) {
+	if d.gaveUp {
+		return
+	}
 	switch line := decode[claudeLine](data); line.Type {
 	case "system":
 		d.system(line, data)
@@ -121,26 +131,26 @@ func (d *claudeDialect) receive(data []byte) {
 
 func (d *claudeDialect) system(line claudeLine, data []byte) {
 	detail := decode[struct {
-		Content string
-		Attempt int
-		Tasks   []struct {
-			Type string `json:"task_type"`
-		}
+		Content, State string
+		Attempt        int
 	}](data)
 	switch line.Subtype {
 	case "init": // of each turn, also one that a background task set off
+		d.ended = nil
 		d.c.working()
 		d.c.opened(line.SessionID)
 	case "api_retry":
 		d.c.warn(fmt.Sprintf("the model's API failed (%s); retry %d", line.Error, detail.Attempt))
+		if v := classify(0, line.Error); v.failure == NotLoggedIn && detail.Attempt >= claudeLoginRetries {
+			d.cancel()
+			d.gaveUp = true
+			d.c.fail(v)
+		}
 	case "model_fallback":
 		d.c.warn(detail.Content)
-	case "background_tasks_changed":
-		d.helpers = 0
-		for _, task := range detail.Tasks {
-			if task.Type == "local_agent" { // a background command may be a server, which never ends
-				d.helpers++
-			}
+	case "session_state_changed":
+		if d.announces = true; detail.State == "idle" {
+			d.settle()
 		}
 	}
 }
@@ -196,10 +206,17 @@ func (d *claudeDialect) result(data []byte) {
 	}
 	d.c.used(u)
 	v := d.verdict(result)
-	d.counted, d.apiError = Usage{}, ""
-	// A message not yet read, or a helper's report, will start another turn.
-	if v.failure != "" || len(d.steered) == 0 && d.helpers == 0 {
-		d.c.endTurn(v)
+	d.counted, d.apiError, d.ended = Usage{}, "", &v
+	if v.failure != "" || !d.announces {
+		d.settle()
+	}
+}
+
+// settle ends the turn, unless a message that is still unread will start another.
+func (d *claudeDialect) settle() {
+	if v := d.ended; v != nil && (v.failure != "" || len(d.steered) == 0) {
+		d.ended = nil
+		d.c.endTurn(*v)
 	}
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,6 +43,7 @@ type Conversation struct {
 	mu        sync.Mutex
 	pending   []Event  // made under the lock, sent outside it
 	prompts   []string // waiting for the turn to end
+	urgent    int      // how many of them go before any follow-up
 	busy      bool     // starting up, or in a turn
 	closed    bool
 	last      *verdict // of the latest turn, unless work has begun since
@@ -56,7 +58,7 @@ type Conversation struct {
 func newConversation(req Request, price *Price, stdin io.WriteCloser) *Conversation {
 	return &Conversation{
 		req: req, price: price, out: newOutbox(stdin), events: make(chan Event), began: time.Now(),
-		prompts: []string{req.Prompt}, busy: true, resume: req.Resume,
+		prompts: []string{req.Prompt}, urgent: 1, busy: true, resume: req.Resume,
 		tools: map[string]Tool{}, questions: map[string]openQuestion{},
 	}
 }
@@ -88,7 +90,12 @@ func (c *Conversation) deliver(text string, now bool) {
 	if now && c.busy && c.dialect.steer(text) {
 		return
 	}
-	c.prompts = append(c.prompts, text)
+	at := len(c.prompts)
+	if now {
+		at = c.urgent
+		c.urgent++
+	}
+	c.prompts = slices.Insert(c.prompts, at, text)
 	if !c.busy {
 		c.ready()
 	}
@@ -98,7 +105,7 @@ func (c *Conversation) deliver(text string, now bool) {
 func (c *Conversation) Cancel() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.prompts = nil
+	c.prompts, c.urgent = nil, 0
 	if c.busy && !c.closed {
 		c.dialect.cancel()
 		c.denyOpenQuestions()
@@ -208,7 +215,7 @@ func (c *Conversation) ready() {
 		return
 	}
 	text := c.prompts[0]
-	c.prompts = c.prompts[1:]
+	c.prompts, c.urgent = c.prompts[1:], max(0, c.urgent-1)
 	c.working()
 	c.dialect.prompt(text)
 }

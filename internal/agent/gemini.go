@@ -59,10 +59,15 @@ func geminiAdapter() adapter {
 }
 
 // geminiAsks is a policy that makes Gemini ask about these tools even where the
-// user's settings allow them.
+// user's settings allow them. Plan mode is off, since only a person could end it.
 const geminiAsks = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "mcp_*"]
 decision = "ask_user"
+priority = 1
+
+[[rule]]
+toolName = "enter_plan_mode"
+decision = "deny"
 priority = 1
 `
 

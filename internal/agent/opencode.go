@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	_ "embed" // for openCodeReport
 	"encoding/json"
 	"maps"
 	"os"
@@ -60,24 +61,38 @@ func openCodeAdapter() adapter {
 	}
 }
 
-// openCodeAsks makes OpenCode ask, where by default it allows everything. The
-// tools of MCP servers are named server_tool.
-const openCodeAsks = `{"bash":"ask","edit":"ask","webfetch":"ask","websearch":"ask","*_*":"ask"}`
+// What OpenCode may do without asking; by default that is nearly everything. A
+// subagent's question never reaches an ACP client and so hangs the turn: either
+// there are no subagents, or there is nothing to ask. The tools of MCP servers
+// are named server_tool, and the last rule that matches wins.
+const (
+	openCodeAsks   = `{"bash":"ask","edit":"ask","webfetch":"ask","websearch":"ask","task":"deny","*_*":"ask","external_directory":"allow"}`
+	openCodeAllows = `{"external_directory":"allow","doom_loop":"allow"}`
+)
+
+//go:embed opencode_report.js
+var openCodeReport string
 
 func openCodeLaunch(req Request) (Launch, error) {
-	launch := Launch{Argv: []string{"acp"}}
-	if req.Policy.Level == All {
-		return launch, nil
+	plugin, err := req.scratchFile("belay-report.js", openCodeReport)
+	if err != nil {
+		return Launch{}, err
 	}
-	// Without this a denial ends the turn, which would look like finished work.
 	const inline = "OPENCODE_CONFIG_CONTENT"
 	config := object{}
-	maps.Copy(config, decode[map[string]any]([]byte(req.env.Get(inline))))
-	experimental, _ := config["experimental"].(object)
-	if experimental == nil {
-		experimental = object{}
+	maps.Copy(config, decode[object]([]byte(req.env.Get(inline))))
+	plugins, _ := config["plugin"].([]any)
+	config["plugin"] = append(plugins, plugin)
+	// Without this a denial ends the turn, which would look like finished work.
+	experimental := object{"continue_loop_on_deny": true}
+	if theirs, ok := config["experimental"].(object); ok {
+		maps.Copy(experimental, theirs)
 	}
-	experimental["continue_loop_on_deny"], config["experimental"] = true, experimental
-	launch.Env = []string{"OPENCODE_PERMISSION=" + openCodeAsks, inline + "=" + string(encode(config))}
-	return launch, nil
+	config["experimental"] = experimental
+
+	rules := openCodeAsks
+	if req.Policy.Level == All {
+		rules = openCodeAllows
+	}
+	return Launch{Argv: []string{"acp"}, Env: []string{inline + "=" + string(encode(config)), "OPENCODE_PERMISSION=" + rules}}, nil
 }

@@ -97,7 +97,7 @@ var symptoms = sync.OnceValue(func() []symptom {
 		is(NotLoggedIn, status+`401\b|unauthori[sz]ed|unauthenticated|authentication.(required|failed|error)|not (logged|signed) in|/login\b|`+
 			`(invalid|incorrect|missing|no) api.key|api.key (is )?(not valid|missing)|token (has )?expired|missing environment variable`),
 		is(UnknownConversation, `no (conversation|session|rollout) found|(session|thread)\b.{0,60} not found|invalid session`),
-		is(UnknownModel, `model.?not.?found|(unknown|invalid|unsupported) model|issue with the selected model|models?\b.{0,80}(not found|does not exist|is not supported)`),
+		is(UnknownModel, `model.?not.?found|(unknown|invalid|unsupported) model|issue with the selected model|requested entity was not found|models?\b.{0,80}(not found|does not exist|is not supported)`),
 	}
 })
 
@@ -117,6 +117,15 @@ func classify(status int, message string) verdict {
 	}
 	if m := retryHint().FindStringSubmatch(v.reason); m != nil && v.failure == RateLimited {
 		v.retryAfter, _ = time.ParseDuration(m[1] + cmp.Or(strings.ToLower(m[2]), "s")) // 0 means unknown
+	}
+	if start := strings.IndexByte(v.reason, '{'); start >= 0 { // an API's own answer
+		body := decode[struct {
+			Message string
+			Error   struct{ Message string }
+		}]([]byte(v.reason[start:]))
+		if words := cmp.Or(body.Error.Message, body.Message); words != "" {
+			v.reason = v.reason[:start] + words
+		}
 	}
 	if status != 0 && !strings.Contains(v.reason, strconv.Itoa(status)) {
 		v.reason += fmt.Sprintf(" (status %d)", status)

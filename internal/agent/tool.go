@@ -11,6 +11,7 @@ type toolInput struct {
 	Command      string
 	Path         string // Pi
 	FilePath     string // OpenCode
+	PatchText    string // OpenCode
 	SnakePath    string `json:"file_path"`     // Claude Code
 	NotebookPath string `json:"notebook_path"` // Claude Code
 }
@@ -29,7 +30,7 @@ func namedTool(id, name string, input json.RawMessage) Tool {
 		return t
 	case listed("edit multiedit write notebookedit", kind):
 		t.Action = Edits
-	case listed("read glob grep find ls", kind), isBelayQuery(name):
+	case listed("read glob grep find ls exitplanmode", kind), isBelayQuery(name):
 		t.Action = Reads
 	case listed("webfetch websearch", kind):
 		t.Action = Fetches
