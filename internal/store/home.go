@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/belay-cli/belay/internal/fault"
 )
+
+// FolderMode keeps state private.
+const FolderMode = 0o700
 
 // Home is the absolute path of a user's private state folder. It is made by the
 // first write under it, so a command that only reads changes nothing.
@@ -39,13 +43,20 @@ func (h Home) Path(elem ...string) string {
 	return filepath.Join(string(h), filepath.Join(elem...))
 }
 
+// IsPrivate reports whether only its owner can look into h. Windows has no such mode,
+// and keeps a user's profile private by other means.
+func (h Home) IsPrivate() (bool, error) {
+	info, err := os.Stat(string(h))
+	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&^FolderMode == 0), err
+}
+
 // create opens a private file, making its folder if that is missing.
 func create(path string, flag int) (*os.File, error) {
 	f, err := os.OpenFile(path, flag|os.O_CREATE, 0o600)
 	if !os.IsNotExist(err) {
 		return f, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), FolderMode); err != nil {
 		return nil, fmt.Errorf("make a folder for belay's state: %w", err)
 	}
 	return os.OpenFile(path, flag|os.O_CREATE, 0o600)

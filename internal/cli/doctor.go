@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("doctor", newDoctorCommand) }
+
+func newDoctorCommand(c *console) *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "doctor [--fix]",
+		Short: "Check containment, agents and half-done work",
+		Long: `Say what containment this machine gives, which agents are installed and how their jobs
+have ended, and whether a job is orphaned or an operation half done. Exits 1 if it
+finds a problem. Stray agent processes are listed, and never killed.`,
+		Example: "belay doctor\nbelay doctor --fix",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			findings := c.app.Doctor(cmd.Context(), fix)
+			var failure error
+			if slices.ContainsFunc(findings, func(f app.Finding) bool { return f.Verdict == app.Problem }) {
+				failure = exitCode(exitFailed)
+			}
+			return cmp.Or(c.answer(findings, func() { c.printFindings(findings) }), failure)
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "end orphaned jobs, and finish or undo interrupted operations")
+	return cmd
+}
+
+func (c *console) printFindings(findings []app.Finding) {
+	const verdictWidth = len(app.Problem)
+	styles := map[app.Verdict]style{app.Fine: green, app.Fixed: green, app.Note: yellow, app.Problem: red}
+	nameWidth := 0
+	for _, f := range findings {
+		nameWidth = max(nameWidth, min(len(text.Escape(f.Name)), 16))
+	}
+	margin := strings.Repeat(" ", 2+verdictWidth+1+nameWidth+2)
+	for i, f := range findings {
+		if i == 0 || f.Area != findings[i-1].Area {
+			fmt.Fprintln(c.stdout, paint(c.stdout, bold, f.Area))
+		}
+		detail := text.EscapeLines(f.Detail)
+		if room := c.width() - len(margin); room > 20 {
+			detail = ansi.Wordwrap(detail, room, "")
+		}
+		fmt.Fprintf(c.stdout, "  %s %-*s  %s\n", paint(c.stdout, styles[f.Verdict], fmt.Sprintf("%-*s", verdictWidth, f.Verdict)),
+			nameWidth, text.Escape(f.Name), strings.ReplaceAll(detail, "\n", "\n"+margin))
+		for _, hint := range f.Hints {
+			fmt.Fprintf(c.stdout, "%sTo %s: %s\n", margin, text.Escape(hint.Purpose), paint(c.stdout, bold, hint.Command))
+		}
+	}
+}
