@@ -17,9 +17,9 @@ import (
 
 // Exit statuses. The last belongs to the commands that pass on a status.
 const (
-	exitFailed        = 1
-	exitRefused       = 2
-	exitTimeout       = job.TimeoutCode
+	exitFailed  = 1
+	exitRefused = 2
+	exitTimeout = job.TimeoutCode
 )
 
 // exitWith ends belay with a status, or by a signal, when all has been said.

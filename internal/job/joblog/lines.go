@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"io"
 	"regexp"
 
 	"github.com/belay-cli/belay/internal/term"
@@ -96,4 +97,26 @@ func Clip(text string, limit int) string {
 		}
 	}
 	return text
+}
+
+// PartialAt returns the line that was unfinished at an offset, such as a prompt.
+func PartialAt(dir string, offset int64) string {
+	const window = 1024
+	from := max(0, offset-window)
+	plain := term.Plain{Emit: func(term.Line) {}}
+	_, _ = Copy(&cappedWriter{to: &plain, room: offset - from}, dir, from) // what cannot be read is no prompt
+	return plain.Partial()
+}
+
+type cappedWriter struct {
+	to   io.Writer
+	room int64
+}
+
+func (w *cappedWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p[:min(int64(len(p)), w.room)])
+	if w.room -= int64(n); err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	return n, err
 }

@@ -76,7 +76,9 @@ func (c *conn) receive() (m message, err error) {
 	if c.in.Decode(&m) != nil {
 		return m, ErrEnded
 	}
-	if m.Error != "" {
+	if m.Error == ErrEnded.Error() {
+		return m, ErrEnded
+	} else if m.Error != "" {
 		return m, errors.New(m.Error)
 	}
 	return m, nil

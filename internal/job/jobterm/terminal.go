@@ -50,12 +50,13 @@ type Options struct {
 
 // A Terminal outlasts the runs of its job's command, each of which has a new pty.
 type Terminal struct {
-	options  Options
-	listener net.Listener
-	clients  sync.WaitGroup
-	closing  chan struct{}
-	viewed   chan struct{} // closed at the first attach
-	evalTurn chan struct{} // held by the script that the shell is running
+	options    Options
+	listener   net.Listener
+	clients    sync.WaitGroup
+	closing    chan struct{}
+	viewed     chan struct{} // closed at the first attach
+	viewedOnce sync.Once
+	evalTurn   chan struct{} // held by the script that the shell is running
 
 	mu         sync.Mutex
 	log        *joblog.Writer // nil once closed
@@ -89,7 +90,7 @@ func Open(options Options) (*Terminal, error) {
 		closing: make(chan struct{}), viewed: make(chan struct{}), evalTurn: make(chan struct{}, 1),
 	}
 	if !options.AwaitViewer {
-		close(t.viewed)
+		t.ExpectNoViewer()
 	}
 	t.clients.Go(t.accept)
 	return t, nil

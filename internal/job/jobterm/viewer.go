@@ -60,16 +60,15 @@ func (t *Terminal) serveViewer(c *conn, size term.Size) error {
 	}
 }
 
+// ExpectNoViewer releases the output that Options.AwaitViewer holds.
+func (t *Terminal) ExpectNoViewer() { t.viewedOnce.Do(func() { close(t.viewed) }) }
+
 func (t *Terminal) join(v *viewer) message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.viewers = append(t.viewers, v)
 	t.fit()
-	select {
-	case <-t.viewed:
-	default:
-		close(t.viewed)
-	}
+	t.ExpectNoViewer()
 	return message{Output: t.screen.Redraw(true), Redraw: true}
 }
 

@@ -1,0 +1,133 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/job/jobterm"
+	"github.com/belay-cli/belay/internal/notify"
+	"github.com/belay-cli/belay/internal/proc"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/term"
+)
+
+// DetachOptions are what a detached job has beyond its Spec.
+type DetachOptions struct {
+	IdleTimeout time.Duration
+	// Attaching says that the caller is about to attach.
+	Attaching bool
+
+	Ready       job.Readiness
+	MaxRestarts int
+	Shell       bool
+}
+
+// Detach starts spec's command on a terminal of its own, under a front that outlives
+// the caller, and returns once it runs. It ignores spec's streams and Foreground.
+func (a *App) Detach(ctx context.Context, spec job.Spec, cfg *config.Config, opts DetachOptions) (job.Record, error) {
+	if spec.Env == nil {
+		spec.Env = os.Environ()
+	}
+	order := job.Order{
+		Label: spec.Label, Command: store.Raws(spec.Command), Dir: store.Raw(spec.Dir), Env: store.Raws(spec.Env),
+		Size: term.SizeOf(os.Stdout, os.Stderr, os.Stdin), AwaitViewer: opts.Attaching,
+		Settings: job.Settings{
+			Ready: opts.Ready, MaxRestarts: opts.MaxRestarts, Shell: opts.Shell, IdleTimeout: opts.IdleTimeout,
+			Backoff: cfg.Backoff, LogLimit: cfg.LogLimit,
+			Grace: spec.Grace, Timeout: spec.Timeout, Spare: spec.Spare, Limits: spec.Limits, Isolate: spec.Isolate,
+		},
+	}
+	if spec.Owner != 0 {
+		owner, err := proc.Stat(spec.Owner)
+		if err != nil || owner.Dead {
+			return job.Record{}, fmt.Errorf("the owner, process %d, is not running", spec.Owner)
+		}
+		order.Settings.Owner = owner.ID
+	}
+	rec, err := a.Jobs().StartDetached(ctx, order)
+	if err == nil && spec.Registered != nil {
+		err = spec.Registered()
+	}
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil && rec.ID != "" {
+		a.abandon(ctx, rec)
+	}
+	return rec, err
+}
+
+// abandon stops a job whose start will not be reported as a success.
+func (a *App) abandon(ctx context.Context, rec job.Record) {
+	if _, err := a.Jobs().Stop(context.WithoutCancel(ctx), rec.ID); err != nil {
+		a.warn("%v", err)
+	}
+}
+
+// ServeDetached is the whole life of a detached job's front.
+func (a *App) ServeDetached(ctx context.Context, orders io.Reader, receipts io.Writer) error {
+	return a.Jobs().Serve(ctx, orders, receipts, func(rec job.Record) {
+		ctx := context.WithoutCancel(ctx) // it may be a signal that ended the job
+		if rec.Agent != "" && rec.Exit.Category != job.Interrupted {
+			a.notifyOf(ctx, rec, endOfAgent(*rec.Exit))
+		}
+	})
+}
+
+func endOfAgent(exit job.Exit) notify.Event {
+	switch {
+	case exit.Blocked != "":
+		return notify.Event{Kind: notify.Blocked, Detail: exit.Blocked}
+	case exit.Category == job.Success:
+		return notify.Event{Kind: notify.Done, Detail: exit.Message}
+	}
+	return notify.Event{Kind: notify.Done, Detail: cmp.Or(exit.Message, exit.String())}
+}
+
+// FindDetached is FindJob for a command that needs the job's terminal or its log.
+func (a *App) FindDetached(word string) (job.Record, error) {
+	rec, err := a.FindJob(word)
+	if err == nil && !rec.Detached {
+		err = fault.Fail("%s is not a background job, so belay has neither its terminal nor a log of it", rec.Title()).
+			To("run such a command in the background", append([]string{"belay", "run", "-d"}, rec.Args()...)...)
+	}
+	return rec, err
+}
+
+// Attach connects the terminal in and out to a detached job until the person
+// detaches or the job ends, and returns the job as it is then.
+func (a *App) Attach(ctx context.Context, rec job.Record, in, out *os.File) (job.Record, error) {
+	if current, ok := a.Jobs().Current(); ok && current.ID == rec.ID {
+		return rec, fault.Fail("this terminal is inside %s, which cannot show itself", rec.Title())
+	}
+	switch err := a.Jobs().Terminal(rec.ID).Attach(ctx, in, out); {
+	case errors.Is(err, jobterm.ErrEnded):
+		return a.Jobs().Wait(ctx, rec.ID)
+	case err != nil:
+		return rec, terminalError(rec, "attach to", err)
+	}
+	return a.Jobs().Get(rec.ID)
+}
+
+// Screen returns the rows that a detached job's terminal shows, or showed last.
+func (a *App) Screen(ctx context.Context, rec job.Record) ([]string, error) {
+	rows, err := a.Jobs().Terminal(rec.ID).Screen(ctx)
+	return rows, terminalError(rec, "read the screen of", err)
+}
+
+// terminalError completes what a job's terminal says: "cannot type into web (3fa2c1): it has ended".
+func terminalError(rec job.Record, verb string, err error) error {
+	if err == nil {
+		return nil
+	}
+	failure := fault.Fail("cannot %s %s: %w", verb, rec.Title(), err).To("see its output", "belay", "logs", rec.ID, "--tail", "20")
+	if errors.Is(err, jobterm.ErrEnded) {
+		failure.To("start it again", "belay", "restart", rec.ID)
+	}
+	return failure
+}

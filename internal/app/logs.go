@@ -1,0 +1,89 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/job/joblog"
+	"github.com/belay-cli/belay/internal/term"
+)
+
+// LogOptions says which lines of a log are wanted.
+type LogOptions struct {
+	Tail   *int // nil for all
+	Grep   *regexp.Regexp
+	Follow bool
+}
+
+// Logs gives emit a detached job's output as plain lines. It calls caughtUp whenever
+// it has no more for now, and stops if that fails.
+func (a *App) Logs(ctx context.Context, rec job.Record, opts LogOptions, emit func(term.Line), caughtUp func() error) error {
+	matching := emit
+	if opts.Grep != nil {
+		matching = func(line term.Line) {
+			if opts.Grep.MatchString(line.Text) {
+				emit(term.Line{Text: line.Text})
+			}
+		}
+	}
+	sink, tail := matching, joblog.Tail{Grep: opts.Grep}
+	if opts.Tail != nil {
+		sink, tail.Count = tail.Add, *opts.Tail
+	}
+	log := joblog.NewReader(a.Jobs().LogDir(rec.ID), 0, func(line term.Line) { sink(line) })
+	follow, read := opts.Follow && rec.Live(), log.Finish
+	if follow {
+		read = log.CatchUp
+	}
+	err := read()
+	for _, line := range tail.Lines() {
+		emit(line)
+	}
+	if err = errors.Join(err, caughtUp()); err != nil || !follow {
+		return err
+	}
+	sink = matching
+	_, _, waitErr := a.Jobs().Until(ctx, rec.ID, func(job.Record) bool {
+		err = errors.Join(log.CatchUp(), caughtUp())
+		return err != nil
+	})
+	if err != nil || waitErr != nil {
+		return errors.Join(err, waitErr)
+	}
+	return errors.Join(log.Finish(), caughtUp())
+}
+
+// A Digest is the state of a job and what matters in its latest run's output.
+type Digest struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	State    job.State `json:"state"`
+	Exit     string    `json:"exit,omitempty"` // in words
+	Restarts int       `json:"restarts"`
+	Ports    []int     `json:"ports"`
+	joblog.Digest
+}
+
+// Digest digests a detached job.
+func (a *App) Digest(rec job.Record) (Digest, error) {
+	d := Digest{ID: rec.ID, Name: rec.Name, State: rec.State, Restarts: rec.Restarts, Ports: rec.View().Ports}
+	if rec.Exit != nil {
+		d.Exit = DescribeExit(*rec.Exit)
+	}
+	progress, err := a.Jobs().Progress(rec.ID)
+	if err == nil {
+		d.Digest, err = joblog.ReadDigest(a.Jobs().LogDir(rec.ID), progress.LogStart)
+	}
+	return d, err
+}
+
+// DescribeExit says how a job ended, with the front's or the agent's own explanation.
+func DescribeExit(exit job.Exit) string {
+	if exit.Message == "" {
+		return exit.String()
+	}
+	return fmt.Sprintf("%s: %s", exit, exit.Message)
+}

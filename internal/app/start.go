@@ -1,0 +1,222 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/job/joblog"
+	"github.com/belay-cli/belay/internal/job/jobterm"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// The policies that StartOptions.Restart may name.
+const (
+	RestartNever     = "no"
+	RestartOnFailure = "on-failure"
+)
+
+// StartOptions says what `belay start` runs, and how it is looked after.
+type StartOptions struct {
+	Command []string
+	Shell   bool   // in place of Command
+	Session string // empty to run in place
+
+	Name, Group string
+	// Fallback is the name to use if Name is empty; by default, the program's.
+	Fallback string
+	Kind     job.Kind
+	Persist  bool
+	Owner    int
+	Grace    *time.Duration // nil for the configured one
+
+	Ready       job.Readiness
+	Restart     string
+	MaxRestarts int
+}
+
+func (o *StartOptions) check() error {
+	switch {
+	case o.Shell == (len(o.Command) > 0):
+		return errors.New("give either a command or a shell to start")
+	case o.Kind != "" && !slices.Contains(job.Kinds(), o.Kind):
+		return fmt.Errorf("%s is not a kind of job; the kinds are %s", text.Quote(string(o.Kind)), strings.Trim(fmt.Sprint(job.Kinds()), "[]"))
+	case o.Restart != "" && o.Restart != RestartNever && o.Restart != RestartOnFailure:
+		return fmt.Errorf("restart is %s or %s, not %s", RestartOnFailure, RestartNever, text.Quote(o.Restart))
+	case o.MaxRestarts < 0:
+		return errors.New("the number of restarts cannot be negative")
+	}
+	return o.Ready.Check()
+}
+
+func (o *StartOptions) label() job.Label {
+	label := job.Label{
+		Name: cmp.Or(o.Name, o.Fallback), Group: o.Group, Kind: o.Kind, Origin: job.FromStart,
+		Agent: agent.Identify(o.Command), Persist: o.Persist,
+	}
+	switch {
+	case o.Kind != "":
+	case o.Shell:
+		label.Kind = job.KindShell
+	case o.Ready.Port != 0 || o.Ready.URL != "":
+		label.Kind = job.KindServer
+	}
+	return label
+}
+
+// Start starts a background job and, if it has a readiness test, waits for it to pass.
+// A job that does not get ready has ended by the time of the error.
+func (a *App) Start(ctx context.Context, opts StartOptions) (job.Record, error) {
+	if err := opts.check(); err != nil {
+		return job.Record{}, err
+	}
+	detach := DetachOptions{Ready: opts.Ready, Shell: opts.Shell}
+	if opts.Restart == RestartOnFailure {
+		detach.MaxRestarts = opts.MaxRestarts
+	}
+	if opts.Shell {
+		opts.Command = jobterm.Shell()
+	}
+	rec, err := a.startInPlace(ctx, opts, detach)
+	if err != nil {
+		return rec, err
+	}
+	if rec, err = a.awaitReady(ctx, rec, opts.Ready); ctx.Err() != nil {
+		a.abandon(ctx, rec)
+	}
+	return rec, err
+}
+
+func (a *App) startInPlace(ctx context.Context, opts StartOptions, detach DetachOptions) (job.Record, error) {
+	cfg, err := config.Load("")
+	if err != nil {
+		return job.Record{}, err
+	}
+	a.ReapInPassing(ctx)
+	spec := job.Spec{
+		Label: opts.label(), Command: agent.Contain(ctx, opts.Command), Dir: a.Dir,
+		Grace: *cmp.Or(opts.Grace, &cfg.Grace), Owner: opts.Owner, Spare: cfg.Spare,
+	}
+	if opts.Name != "" {
+		release, err := a.claimName(ctx, opts.Name, spec.Session.ID, spec.Dir)
+		if err != nil {
+			return job.Record{}, err
+		}
+		defer release()
+	}
+	return a.Detach(ctx, spec, cfg, detach)
+}
+
+// claimName refuses a second live job of one name in a session or, outside
+// sessions, in a directory. Call release once the new job is on record.
+func (a *App) claimName(ctx context.Context, name, sessionID, dir string) (release func(), err error) {
+	lock, err := store.WaitLock(ctx, a.Home.Path("job-names.lock"))
+	if err != nil {
+		return nil, err
+	}
+	live, err := a.Jobs().InSession(sessionID)
+	for _, rec := range live {
+		if rec.Name == name && rec.Origin == job.FromStart && (sessionID != "" || string(rec.Dir) == dir) {
+			err = fault.Refuse("%s is already %s here", rec.Title(), rec.State).
+				To("run it again", "belay", "restart", rec.ID).To("make way for another", "belay", "stop", rec.ID)
+		}
+	}
+	if err != nil {
+		lock.Unlock()
+		return nil, err
+	}
+	return lock.Unlock, nil
+}
+
+// awaitReady waits for the verdict of the job's front, which also keeps the deadline.
+func (a *App) awaitReady(ctx context.Context, rec job.Record, test job.Readiness) (job.Record, error) {
+	if !test.IsSet() {
+		return rec, nil
+	}
+	defer a.Waiting("waiting for %s to be ready", rec.Title())()
+	latest, ready, err := a.Jobs().Until(ctx, rec.ID, func(rec job.Record) bool { return rec.State == job.Ready })
+	if err != nil {
+		return rec, err
+	}
+	progress, err := a.Jobs().Progress(rec.ID)
+	if ready || progress.WasReady || err != nil {
+		return latest, err
+	}
+	why := "it ended before it was ready"
+	if exit := latest.Exit; exit != nil && exit.Reason == job.ByTimeout && exit.Message != "" {
+		why = exit.Message
+	} else if exit != nil {
+		why += " (" + exit.String() + ")"
+	}
+	if words := a.LastWords(latest); len(words) > 0 {
+		why += ". Its last lines:\n    " + strings.Join(words, "\n    ")
+	}
+	return latest, fault.Fail("%s did not start: %s", rec.Title(), why).To("see all of its output", "belay", "logs", rec.ID)
+}
+
+// LastWords returns the last lines of a detached job's latest run, or none if they cannot be read.
+func (a *App) LastWords(rec job.Record) []string {
+	progress, _ := a.Jobs().Progress(rec.ID)
+	words, _ := joblog.LastWords(a.Jobs().LogDir(rec.ID), progress.LogStart, job.LastWordsShown)
+	return words
+}
+
+// Restart runs a detached job's command again, and waits for its readiness test.
+func (a *App) Restart(ctx context.Context, rec job.Record) (job.Record, error) {
+	if err := a.RefuseAgentsUnlessMadeBy(rec.ID, "restart "+rec.Title()+", which it did not start"); err != nil {
+		return rec, err
+	}
+	settings, err := a.Jobs().Settings(rec.ID)
+	if err != nil {
+		return rec, err
+	}
+	a.ReapInPassing(ctx)
+	done := a.Waiting("waiting for %s to stop", rec.Title())
+	err = a.Jobs().Terminal(rec.ID).Restart(ctx)
+	done()
+	if errors.Is(err, jobterm.ErrEnded) {
+		err = a.revive(ctx, rec.ID, settings)
+	} else {
+		err = terminalError(rec, "restart", err)
+	}
+	if err != nil {
+		return rec, err
+	}
+	if rec, err = a.Jobs().Get(rec.ID); err != nil {
+		return rec, err
+	}
+	return a.awaitReady(ctx, rec, settings.Ready)
+}
+
+// revive gives an ended job a new front. The job goes back to its parent if that
+// still lives, and otherwise belongs to the caller's job, as a new one would.
+func (a *App) revive(ctx context.Context, id string, settings job.Settings) error {
+	rec, err := a.Jobs().Wait(ctx, id)
+	if err != nil {
+		return err
+	}
+	order := job.Order{Revive: id, Label: rec.Label, Command: rec.Command, Dir: rec.Dir, Env: store.Raws(os.Environ()), Settings: settings}
+	caller, inJob := a.Jobs().Current()
+	parent, err := a.Jobs().Get(rec.Parent)
+	if rec.Parent != "" && (err != nil || !parent.Trace.Kept()) && !rec.Persist {
+		a.say("the job that started %s has ended, and no longer owns it", rec.Title())
+		order.Label.Parent = caller.ID
+	}
+	order.Escape = inJob && caller.ID != order.Label.Parent
+	if settings.Owner.Pid != 0 && (!rec.Here() || !settings.Owner.Alive()) {
+		return fault.Refuse("%s was to end with process %d, which is gone", rec.Title(), settings.Owner.Pid).
+			To("start its command as a new job", append([]string{"belay", "-C", string(rec.Dir), "start"}, rec.Args()...)...)
+	}
+	_, err = a.Jobs().StartDetached(ctx, order)
+	return err
+}

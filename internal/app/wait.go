@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// A Condition is something about a job that can be waited for.
+type Condition string
+
+// The conditions.
+const (
+	UntilExited  Condition = "exited"
+	UntilReady   Condition = "ready"
+	UntilWaiting Condition = "waiting"
+)
+
+// ErrNever is wrapped by the error of a wait for what can no longer happen.
+var ErrNever = errors.New("will never be")
+
+// ParseCondition reads the name of a Condition.
+func ParseCondition(word string) (Condition, error) {
+	switch c := Condition(strings.ToLower(strings.TrimSpace(word))); c {
+	case UntilExited, UntilReady, UntilWaiting:
+		return c, nil
+	}
+	return "", fmt.Errorf("a job can be waited for until it is exited, ready or waiting, not %s", text.Quote(word))
+}
+
+func (c Condition) holds(rec job.Record) bool {
+	return c == UntilReady && rec.State == job.Ready || c == UntilWaiting && rec.Activity == job.Waiting
+}
+
+// Wait returns the job once the condition holds. A zero timeout is none.
+func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout time.Duration) (job.Record, error) {
+	if settings, _ := a.Jobs().Settings(rec.ID); until == UntilReady && !settings.Ready.IsSet() {
+		return rec, fmt.Errorf("%s %w ready: it was started without a readiness test", rec.Title(), ErrNever)
+	}
+	defer a.Waiting("waiting until %s is %s", rec.Title(), until)()
+	ctx, cancel := withTimeout(ctx, timeout)
+	defer cancel()
+	var latest job.Record
+	var held bool
+	var err error
+	if until == UntilExited {
+		latest, err = a.Jobs().Wait(ctx, rec.ID)
+		held = latest.Exit != nil
+	} else {
+		latest, held, err = a.Jobs().Until(ctx, rec.ID, until.holds)
+	}
+	switch {
+	case errors.Is(context.Cause(ctx), ErrTimedOut) && !held:
+		if latest, err = a.Jobs().Get(rec.ID); err != nil {
+			return rec, err
+		}
+		return latest, fmt.Errorf("%w after %s: %s is still %s", ErrTimedOut, text.Duration(timeout), rec.Title(), latest.State)
+	case err != nil:
+		return rec, err
+	case held:
+		return latest, nil
+	case latest.Exit == nil:
+		return latest, OrphanedError(latest)
+	}
+	return latest, fmt.Errorf("%s %w %s: it has ended (%s)", rec.Title(), ErrNever, until, DescribeExit(*latest.Exit))
+}
+
+// OrphanedError is for a caller that waited on a job whose belay processes were killed.
+func OrphanedError(rec job.Record) error {
+	return fault.Fail("the belay processes of %s were killed, and others of it are left", rec.Title()).To("end them", "belay", "reap")
+}

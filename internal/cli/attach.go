@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+)
+
+func init() { register("attach", newAttachCommand) }
+
+func newAttachCommand(c *console) *cobra.Command {
+	return passesStatus(&cobra.Command{
+		Use:   "attach JOB",
+		Short: "Connect this terminal to a detached job",
+		Long: `Redraw a detached job's screen and connect to it. Ctrl-\ detaches, and so does closing
+the terminal. If the job ends, attach exits with its status.`,
+		Example:           "belay attach fix-login",
+		Args:              takes(1, 1, "a job or a session"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rec, err := c.app.FindDetached(args[0])
+			if err != nil {
+				return err
+			}
+			return c.attach(cmd.Context(), rec)
+		},
+	})
+}
+
+// attach connects to a detached job, and ends as the job did if it does not outlast that.
+func (c *console) attach(ctx context.Context, rec job.Record) (err error) {
+	switch {
+	case !c.interactive():
+		return fault.Fail("attaching needs a terminal").To("see its screen", "belay", "logs", rec.ID, "--screen")
+	case rec.Live():
+		rec, err = c.app.Attach(ctx, rec, c.stdin, c.stdout)
+	default:
+		err = c.printScreen(ctx, rec)
+	}
+	switch {
+	case err != nil:
+		return err
+	case rec.State == job.Orphaned && rec.Exit == nil:
+		return app.OrphanedError(rec)
+	case rec.Exit == nil:
+		c.say("detached from %s, which goes on", rec.Title())
+		c.suggest("come back", "belay", "attach", attachWord(rec))
+		return nil
+	}
+	c.say("%s ended: %s", rec.Title(), app.DescribeExit(*rec.Exit))
+	c.sayExit(*rec.Exit)
+	return exitCode(rec.Exit.Code)
+}
+
+// attachWord is what a person would call the job.
+func attachWord(rec job.Record) string {
+	if rec.Origin == job.FromRun && rec.Session.Name != "" {
+		return rec.Session.Name
+	}
+	return rec.ID
+}
+
+// addDetachFlags gives a command -d, --attach and --idle-timeout.
+func addDetachFlags(cmd *cobra.Command, detach *bool, opts *app.DetachOptions) {
+	cmd.Flags().BoolVarP(detach, "detach", "d", false, "run it on a terminal of belay's, and print its id")
+	cmd.Flags().BoolVar(&opts.Attaching, "attach", false, "run it detached and attach, so that it survives a dropped connection")
+	durationFlag(cmd, &opts.IdleTimeout, "idle-timeout", "end a detached job that has printed nothing for this long")
+}
+
+// checkDetach refuses, before anything starts, what addDetachFlags' flags cannot do.
+func (c *console) checkDetach(detach bool, opts app.DetachOptions) error {
+	switch {
+	case detach && opts.Attaching:
+		return badUsage("give either -d or --attach")
+	case opts.IdleTimeout > 0 && !detach && !opts.Attaching:
+		return badUsage("--idle-timeout needs -d or --attach: belay does not see a foreground job's output")
+	case opts.Attaching && !c.interactive():
+		return badUsage("--attach needs a terminal; -d does not")
+	}
+	return nil
+}
+
+// detached goes on from the start of a detached job: it attaches, or says how to.
+func (c *console) detached(ctx context.Context, rec job.Record, opts app.DetachOptions) error {
+	if opts.Attaching {
+		return c.attach(ctx, rec)
+	}
+	err := c.answerStarted(rec)
+	if !c.json {
+		c.suggest(`connect to it (Ctrl-\ detaches)`, "belay", "attach", attachWord(rec))
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job/jobterm"
+)
+
+func init() { register("eval", newEvalCommand) }
+
+func newEvalCommand(c *console) *cobra.Command {
+	timeout := app.DefaultEvalTimeout
+	cmd := &cobra.Command{
+		Use:   "eval JOB SCRIPT [--timeout D]",
+		Short: "Run a script in a background shell that keeps its state",
+		Long: `Run SCRIPT, or stdin for -, in a job that was started with --shell. The output and the
+status are exactly the script's. The directory and variables last to the next eval.`,
+		Example:           "belay eval sh 'cd api && npm test'",
+		Args:              takes(2, 2, "a job and a script"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.eval(cmd.Context(), args[0], args[1], timeout) },
+	}
+	durationFlag(cmd, &timeout, "timeout", "interrupt the script after this long, with status 124")
+	return passesStatus(cmd)
+}
+
+type evalAnswer struct {
+	Status   int    `json:"status"`
+	TimedOut bool   `json:"timed_out"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+}
+
+func (c *console) eval(ctx context.Context, word, script string, timeout time.Duration) error {
+	rec, err := c.app.FindDetached(word)
+	if err != nil {
+		return err
+	}
+	if script == "-" {
+		if script, err = c.readScript(ctx); err != nil {
+			return err
+		}
+	}
+	var stdout, stderr io.Writer = c.stdout, c.stderr
+	var printed, complained strings.Builder
+	if c.json {
+		stdout, stderr = &printed, &complained
+	}
+	status, err := c.app.Eval(ctx, rec, script, timeout, stdout, stderr)
+	timedOut := errors.Is(err, app.ErrTimedOut)
+	if timedOut {
+		c.showError(err)
+	} else if err != nil {
+		return err
+	}
+	if err := c.answer(evalAnswer{Status: status, TimedOut: timedOut, Stdout: printed.String(), Stderr: complained.String()}, func() {}); err != nil {
+		return err
+	}
+	return exitCode(status)
+}
+
+// readScript reads one byte past the limit, so that too long a script is refused, not cut.
+func (c *console) readScript(ctx context.Context) (string, error) {
+	var script []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		script, err = io.ReadAll(io.LimitReader(c.stdin, jobterm.MaxText+1))
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		if err != nil {
+			return "", fmt.Errorf("read the script: %w", err)
+		}
+		return string(script), nil
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/term"
+)
+
+func init() { register("logs", newLogsCommand) }
+
+type logsOptions struct {
+	app.LogOptions
+	tail           int
+	grep           string
+	digest, screen bool
+}
+
+func newLogsCommand(c *console) *cobra.Command {
+	var opts logsOptions
+	cmd := &cobra.Command{
+		Use:   "logs JOB [-f] [--tail N] [--grep RE] [--digest] [--screen]",
+		Short: "Print a background job's output, a digest of it, or its screen",
+		Long: `Print a background job's output as plain text. With --json it is a list of lines, or
+with -f one JSON string a line.`,
+		Example:           "belay logs web -f --tail 20\nbelay logs web --digest",
+		Args:              takes(1, 1, "a job"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("tail") {
+				opts.Tail = &opts.tail
+			}
+			return c.logs(cmd.Context(), args[0], opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&opts.Follow, "follow", "f", false, "print new lines too, until the job ends")
+	flags.IntVarP(&opts.tail, "tail", "n", 0, "print only the last `N` lines")
+	flags.StringVar(&opts.grep, "grep", "", "print only the lines that match `RE`")
+	flags.BoolVar(&opts.digest, "digest", false, "print the state, ports, URLs, errors, warnings and highlights")
+	flags.BoolVar(&opts.screen, "screen", false, "print what the job's terminal shows now")
+	return cmd
+}
+
+func (c *console) logs(ctx context.Context, word string, opts logsOptions) (err error) {
+	selects := opts.Follow || opts.Tail != nil || opts.grep != ""
+	switch {
+	case opts.digest && (opts.screen || selects), opts.screen && selects:
+		return badUsage("--digest and --screen go with no other flag")
+	case opts.tail < 0:
+		return badUsage("--tail needs a number of lines, not %d", opts.tail)
+	}
+	if opts.Grep, err = job.ParsePattern(opts.grep); err != nil {
+		return err
+	}
+	rec, err := c.app.FindDetached(word)
+	switch {
+	case err != nil:
+		return err
+	case opts.digest:
+		return c.printDigest(rec)
+	case opts.screen:
+		return c.printScreen(ctx, rec)
+	case c.json:
+		return c.printLogAsJSON(ctx, rec, opts.LogOptions)
+	}
+	out := bufio.NewWriter(c.stdout)
+	return c.app.Logs(ctx, rec, opts.LogOptions, func(line term.Line) {
+		if _, _ = out.WriteString(line.Text); !line.Continues { // Flush reports a failure
+			_ = out.WriteByte('\n')
+		}
+	}, out.Flush)
+}
+
+func (c *console) printLogAsJSON(ctx context.Context, rec job.Record, opts app.LogOptions) error {
+	var line strings.Builder
+	lines := []string{}
+	caughtUp := func() error { return nil }
+	if opts.Follow {
+		c.answered = true
+		encoder := json.NewEncoder(c.stdout)
+		caughtUp = func() (err error) {
+			for ; err == nil && len(lines) > 0; lines = lines[1:] {
+				err = encoder.Encode(lines[0])
+			}
+			return err
+		}
+	}
+	err := c.app.Logs(ctx, rec, opts, func(piece term.Line) {
+		if line.WriteString(piece.Text); !piece.Continues || opts.Follow {
+			lines = append(lines, line.String())
+			line.Reset()
+		}
+	}, caughtUp)
+	if err != nil || opts.Follow {
+		return err
+	}
+	return c.answer(lines, nil)
+}
+
+func (c *console) printScreen(ctx context.Context, rec job.Record) error {
+	rows, err := c.app.Screen(ctx, rec)
+	if err != nil {
+		return err
+	}
+	return c.answer(list(rows), func() { c.printLines(rows) })
+}
+
+func (c *console) printLines(lines []string) {
+	for _, line := range lines {
+		c.println("%s", line)
+	}
+}
+
+func (c *console) printDigest(rec job.Record) error {
+	d, err := c.app.Digest(rec)
+	if err != nil {
+		return err
+	}
+	field := func(title string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				c.println("%-11s %s", title, value)
+				title = ""
+			}
+		}
+	}
+	return c.answer(d, func() {
+		field("state", string(d.State))
+		field("exit", d.Exit)
+		field("ports", portList(d.Ports))
+		field("urls", d.URLs...)
+		field("errors", d.Errors...)
+		field("warnings", d.Warnings...)
+		field("highlights", d.Highlights...)
+	})
+}

@@ -1,0 +1,27 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func init() { register("restart", newRestartCommand) }
+
+func newRestartCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "restart JOB",
+		Short: "Run a background job's command again",
+		Long: `Stop all of a background job's processes and run its command again, with the same id,
+owner and readiness test. A job that has ended is revived, with this command's environment.`,
+		Example:           "belay restart web",
+		Args:              takes(1, 1, "a job"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rec, err := c.app.FindDetached(args[0])
+			if err != nil {
+				return err
+			}
+			if rec, err = c.app.Restart(cmd.Context(), rec); err != nil {
+				return err
+			}
+			return c.answerStarted(rec)
+		},
+	}
+}

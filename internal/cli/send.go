@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+)
+
+func init() { register("send", newSendCommand) }
+
+func newSendCommand(c *console) *cobra.Command {
+	opts := app.SendOptions{Timeout: app.DefaultSendTimeout}
+	var expect string
+	cmd := &cobra.Command{
+		Use:   "send JOB TEXT [--expect RE] [--timeout D]",
+		Short: "Type a line into a background job",
+		Long: `Type TEXT and Enter into a background job. --expect waits for new output that matches,
+the echo of TEXT aside, and prints the output up to there. Put -- before a TEXT that starts with a dash.`,
+		Example:           "belay send repl 'print(6 * 7)' --expect '^[0-9]+'",
+		Args:              takes(2, 2, "a job and the text to type"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if opts.Expect, err = job.ParsePattern(expect); err != nil {
+				return err
+			}
+			opts.Text = args[1]
+			return c.send(cmd.Context(), args[0], opts)
+		},
+	}
+	cmd.Flags().StringVar(&expect, "expect", "", "wait for new output that matches `RE`, and print it")
+	cmd.Flags().BoolVar(&opts.NoEnter, "no-enter", false, "type TEXT alone, such as a single key")
+	durationFlag(cmd, &opts.Timeout, "timeout", "how long --expect waits")
+	return cmd
+}
+
+type sendAnswer struct {
+	Matched bool     `json:"matched"`
+	Output  []string `json:"output"`
+}
+
+func (c *console) send(ctx context.Context, word string, opts app.SendOptions) error {
+	rec, err := c.app.FindDetached(word)
+	if err != nil {
+		return err
+	}
+	lines, err := c.app.Send(ctx, rec, opts)
+	if err != nil && len(lines) == 0 {
+		return err
+	}
+	answer := sendAnswer{Matched: err == nil && opts.Expect != nil, Output: list(lines)}
+	if err := c.answer(answer, func() { c.printLines(lines) }); err != nil {
+		return err
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+)
+
+func init() { register("start", newStartCommand) }
+
+type startOptions struct {
+	app.StartOptions
+	kind, port string
+	grace      time.Duration
+}
+
+func newStartCommand(c *console) *cobra.Command {
+	var opts startOptions
+	opts.Ready.Timeout = job.DefaultReadyTimeout
+	cmd := &cobra.Command{
+		Use:   "start [flags] (--shell | COMMAND...)",
+		Short: "Start a server, a watcher or a shell in the background",
+		Long: `Start a background job on a terminal of its own, and print its id. With a readiness
+test, return once it passes; if it does not, stop the job, show its last lines and
+exit 1. Started from inside a job, it ends with that job unless it persists.`,
+		Example: "belay start --name web --ready-port auto npm run dev\nbelay start --name sh --shell",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if opts.Command = args; cmd.Flags().Changed("grace") {
+				opts.Grace = &opts.grace
+			}
+			return c.start(cmd.Context(), opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVarP(&opts.Session, "session", "s", "", "run in the session `NAME`, not in place")
+	flags.StringVar(&opts.Name, "name", "", "call the job `N`")
+	flags.StringVar(&opts.Group, "group", "", "put it in the group `G`, for ps and stop")
+	flags.StringVar(&opts.kind, "kind", "", "label it as `K`: agent, server, build, test, watcher, shell or other")
+	flags.BoolVar(&opts.Shell, "shell", false, "start a shell for belay eval")
+	flags.BoolVar(&opts.Persist, "persist", false, "let it outlive the job that starts it")
+	flags.StringVar(&opts.Restart, "restart", app.RestartNever, "`on-failure` starts it again after a crash, with backoff")
+	flags.IntVar(&opts.MaxRestarts, "max-restarts", job.DefaultMaxRestarts, "give up after `N` restarts in a row")
+	flags.StringVar(&opts.port, "ready-port", "", "ready when one of its processes listens on port `P`, or on any for auto")
+	flags.StringVar(&opts.Ready.URL, "ready-url", "", "ready when `URL` answers with a status below 400")
+	flags.StringVar(&opts.Ready.Log, "ready-log", "", "ready when a line of output matches `RE`")
+	durationFlag(cmd, &opts.Ready.Timeout, "ready-timeout", "how long it may take to get ready")
+	durationFlag(cmd, &opts.grace, "grace", "time to clean up before SIGKILL (5s unless configured)")
+	return cmd
+}
+
+func (c *console) start(ctx context.Context, opts startOptions) (err error) {
+	if opts.Shell == (len(opts.Command) > 0) {
+		return badUsage("start needs either a command or --shell")
+	}
+	if opts.port != "" {
+		if opts.Ready.Port, err = job.ParsePort(opts.port); err != nil {
+			return badUsage("--ready-port: %v", err)
+		}
+	}
+	opts.Kind = job.Kind(strings.ToLower(opts.kind))
+	rec, err := c.app.Start(ctx, opts.StartOptions)
+	if err != nil {
+		return err
+	}
+	if err := c.answerStarted(rec); err != nil || c.json {
+		return err
+	}
+	if opts.Shell {
+		c.suggest("run a script in it", "belay", "eval", rec.ID, "pwd")
+	} else {
+		c.suggest("see its output", "belay", "logs", rec.ID)
+	}
+	return nil
+}
+
+// answerStarted prints a job's id, and says how far it has got.
+func (c *console) answerStarted(rec job.Record) error {
+	view := rec.View()
+	return c.answer(view, func() {
+		c.println("%s", rec.ID)
+		switch {
+		case rec.Exit != nil:
+			c.say("%s has already ended: %s", rec.Title(), rec.Exit)
+		case len(view.Ports) > 0:
+			c.say("%s is %s, and listens on %s", rec.Title(), rec.State, portList(view.Ports))
+		default:
+			c.say("%s is %s", rec.Title(), rec.State)
+		}
+	})
+}

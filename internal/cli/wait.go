@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+)
+
+func init() { register("wait", newWaitCommand) }
+
+func newWaitCommand(c *console) *cobra.Command {
+	var until string
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "wait JOB [--until exited|ready|waiting] [--timeout D]",
+		Short: "Wait for a job to end, to be ready, or to wait for you",
+		Long: `Wait for a job to end, and exit with its status. With --until, exit 0 once the
+condition holds, and 1 when it never can.`,
+		Example:           "belay wait tests\nbelay wait fix-login --until waiting --timeout 1h",
+		Args:              takes(1, 1, "a job"),
+		ValidArgsFunction: c.completeJobs(),
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.wait(cmd.Context(), args[0], until, timeout) },
+	}
+	cmd.Flags().StringVar(&until, "until", "", "wait until it is `STATE`: exited, ready or waiting")
+	durationFlag(cmd, &timeout, "timeout", "give up after this long, with status 124; the job goes on")
+	return passesStatus(cmd)
+}
+
+func (c *console) wait(ctx context.Context, word, until string, timeout time.Duration) (err error) {
+	condition := app.UntilExited
+	if until != "" {
+		if condition, err = app.ParseCondition(until); err != nil {
+			return badUsage("--until: %v", err)
+		}
+	}
+	rec, err := c.app.FindJob(word)
+	if err != nil {
+		return err
+	}
+	status := 0
+	switch rec, err = c.app.Wait(ctx, rec, condition, timeout); {
+	case errors.Is(err, app.ErrTimedOut):
+		c.showError(err)
+		status = exitTimeout
+	case errors.Is(err, app.ErrNever):
+		c.showError(err)
+		status = exitFailed
+	case err != nil:
+		return err
+	case until == "":
+		status = rec.Exit.Code
+	}
+	if err := c.answer(rec.View(), func() {
+		if err == nil && rec.Exit != nil && rec.Exit.Code != 0 {
+			c.say("%s ended: %s", rec.Title(), app.DescribeExit(*rec.Exit))
+		}
+	}); err != nil {
+		return err
+	}
+	return exitCode(status)
+}

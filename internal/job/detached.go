@@ -1,0 +1,231 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/belay-cli/belay/internal/job/jobterm"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/term"
+	"github.com/belay-cli/belay/keeper"
+)
+
+// FrontCommand is the hidden command under which belay runs a detached job's front.
+const FrontCommand = "detached-front"
+
+// Files that the front of a detached job writes in its folder.
+const (
+	settingsFile = "settings.json"
+	progressFile = "progress.json"
+)
+
+var (
+	settingsFormat = store.Format[Settings]{Name: "job-settings", Version: 1}
+	progressFormat = store.Format[Progress]{Name: "job-progress", Version: 1}
+)
+
+// Settings are how a detached job is looked after. They are kept for a restart.
+type Settings struct {
+	Ready Readiness `json:"ready,omitzero"`
+	// MaxRestarts is how many failures in a row are answered with a restart.
+	MaxRestarts int           `json:"max_restarts,omitempty"`
+	Backoff     time.Duration `json:"backoff,omitempty"`
+	IdleTimeout time.Duration `json:"idle_timeout,omitempty"`
+	LogLimit    int64         `json:"log_limit"`
+	Shell       bool          `json:"shell,omitempty"` // the command is jobterm.Shell
+	// Owner, if set, is a process whose end stops the job.
+	Owner keeper.Identity `json:"owner,omitzero"`
+
+	// These are as in a Spec.
+	Grace   time.Duration `json:"grace"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Spare   []string      `json:"spare,omitempty"`
+	Limits  keeper.Limits `json:"limits,omitzero"`
+	Isolate bool          `json:"isolate,omitempty"`
+}
+
+// Progress is what the front knows of a detached job beside its record.
+type Progress struct {
+	LogStart int64 `json:"log_start"` // where the output of the latest run begins
+	WasReady bool  `json:"was_ready"` // the latest run passed its readiness test
+	// Failures counts the runs that failed and were to be restarted.
+	Failures    int      `json:"failures,omitempty"`
+	LastFailure string   `json:"last_failure,omitempty"`
+	LastWords   []string `json:"last_words,omitempty"`
+}
+
+// An Order is what a new front is told. It goes through a pipe and never to disk,
+// because an environment holds secrets.
+type Order struct {
+	Label    Label       `json:"label"`
+	Command  []store.Raw `json:"command"`
+	Dir      store.Raw   `json:"dir"`
+	Env      []store.Raw `json:"env"`
+	Settings Settings    `json:"settings"`
+	// Revive is the id of an ended job to run again.
+	Revive string `json:"revive,omitempty"`
+	// Escape takes the front out of the caller's job, as Label.Persist does.
+	Escape      bool      `json:"escape,omitempty"`
+	Size        term.Size `json:"size"`
+	AwaitViewer bool      `json:"await_viewer,omitempty"`
+}
+
+// A receipt is the front's answer, once the command has started or cannot.
+type receipt struct {
+	ID    string `json:"id"`
+	Error string `json:"error,omitempty"`
+	// Unrunnable carries a keeper.StartError, with no Errno for a name that is not on the path.
+	Unrunnable bool          `json:"unrunnable,omitempty"`
+	Errno      syscall.Errno `json:"errno,omitempty"`
+}
+
+func receiptOf(id string, err error) receipt {
+	r := receipt{ID: id}
+	if err != nil {
+		r.Error = err.Error()
+		_, r.Unrunnable = errors.AsType[*keeper.StartError](err)
+		r.Errno, _ = errors.AsType[syscall.Errno](err)
+	}
+	return r
+}
+
+func (r receipt) err(program string) error {
+	switch {
+	case r.Unrunnable && r.Errno == 0:
+		return &keeper.StartError{Name: program, Err: exec.ErrNotFound}
+	case r.Unrunnable:
+		return &keeper.StartError{Name: program, Err: r.Errno}
+	case r.Error != "":
+		return errors.New(r.Error)
+	}
+	return nil
+}
+
+// StartDetached starts a front for the job, and returns once its command runs.
+// The front has no terminal and none of the caller's streams, but unless it
+// persists it is still part of the caller's job.
+func (r Registry) StartDetached(ctx context.Context, order Order) (Record, error) {
+	if err := cmp.Or(order.Settings.Ready.Check(), context.Cause(ctx)); err != nil {
+		return Record{}, err
+	}
+	if order.Revive == "" && order.Label.Parent == "" {
+		parent, _ := r.Current()
+		order.Label.Parent = parent.ID
+	}
+	answer, err := spawnFront(r.Home, order)
+	if err != nil {
+		return Record{}, fmt.Errorf("start a detached job: %w", err)
+	}
+	if err := answer.err(string(order.Command[0])); err != nil {
+		return Record{}, err
+	}
+	return r.Get(answer.ID)
+}
+
+func spawnFront(home store.Home, order Order) (answer receipt, err error) {
+	front, err := Self(FrontCommand)
+	if err != nil {
+		return answer, err
+	}
+	front.Env = append(os.Environ(), "BELAY_HOME="+string(home))
+	orders, err := front.StdinPipe()
+	if err != nil {
+		return answer, err
+	}
+	receipts, err := front.StdoutPipe()
+	if err != nil {
+		return answer, err
+	}
+	if err := front.Start(); err != nil {
+		return answer, err
+	}
+	_ = json.NewEncoder(orders).Encode(order) // a failure shows as a missing receipt
+	_ = orders.Close()
+	if json.NewDecoder(receipts).Decode(&answer) != nil {
+		return answer, fmt.Errorf("its front ended without a word: %w", cmp.Or(front.Wait(), io.ErrUnexpectedEOF))
+	}
+	go front.Wait() //nolint:errcheck // only so that a caller that lives on has no zombie
+	return answer, nil
+}
+
+// Settings returns those that a detached job was started with.
+func (r Registry) Settings(id string) (Settings, error) {
+	return settingsFormat.Read(r.file(id, settingsFile))
+}
+
+// Progress returns what a detached job's front last noted.
+func (r Registry) Progress(id string) (Progress, error) {
+	progress, err := progressFormat.Read(r.file(id, progressFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return progress, err
+}
+
+// Terminal returns the way to a detached job's terminal.
+func (r Registry) Terminal(id string) jobterm.Client { return jobterm.Client(r.Dir(id)) }
+
+// LogDir returns the folder of a detached job's log.
+func (r Registry) LogDir(id string) string { return jobterm.LogDir(r.Dir(id)) }
+
+// Until calls holds with the job's record, at once and after each change or output,
+// until it says yes or the job has ended. Its last call is with the ended job.
+func (r Registry) Until(ctx context.Context, id string, holds func(Record) bool) (rec Record, held bool, err error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	changes, err := r.Terminal(id).Watch(watching)
+	if err != nil {
+		changes = r.ticks(watching, id)
+	}
+	for range changes {
+		if rec, err = r.Get(id); err != nil {
+			return rec, false, err
+		}
+		if holds(rec) {
+			return rec, true, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return rec, false, context.Cause(ctx)
+	}
+	rec, err = r.Wait(ctx, id)
+	return rec, err == nil && holds(rec), err
+}
+
+// ticks stands in for the socket, which a foreground job does not have.
+func (r Registry) ticks(ctx context.Context, id string) <-chan struct{} {
+	ticks := make(chan struct{}, 1)
+	go func() {
+		defer close(ticks)
+		_ = retry(ctx, func() bool {
+			select {
+			case ticks <- struct{}{}:
+			default:
+			}
+			return !store.Held(r.lockPath(id))
+		})
+	}()
+	return ticks
+}
+
+// retry calls done at lengthening intervals, until it says yes or ctx ends.
+func retry(ctx context.Context, done func() bool) error {
+	const first, longest = 10 * time.Millisecond, 200 * time.Millisecond
+	for interval := first; !done(); interval = min(interval*3/2, longest) {
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}

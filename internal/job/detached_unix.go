@@ -1,0 +1,38 @@
+//go:build unix
+
+package job
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/belay-cli/belay/internal/proc"
+)
+
+// Self prepares to run this same belay with args, away from the caller's terminal
+// and directory.
+func Self(args ...string) (*exec.Cmd, error) {
+	path := "/proc/self/exe" // the same release, even if the file has been replaced
+	if runtime.GOOS != "linux" {
+		var err error
+		if path, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	return &exec.Cmd{Path: path, Args: append([]string{"belay"}, args...), Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, nil
+}
+
+// dropInherited closes the descriptors that came from the starter. One may be a
+// pipe whose reader would otherwise wait for the whole life of the job.
+func dropInherited() {
+	open, _ := proc.OpenDescriptors()
+	for _, fd := range open {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			_ = unix.Close(fd)
+		}
+	}
+}
