@@ -76,7 +76,7 @@ func (c *Cmd) Run(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		return fmt.Errorf("cannot run git: %w", err)
+		return fmt.Errorf("cannot run git in %s: %v", c.dir, err) //nolint:errorlint // wrapped, it would pass for the status of a job
 	}
 	return &Error{Args: c.args, Code: code, Stderr: strings.TrimSpace(string(said))}
 }

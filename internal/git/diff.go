@@ -2,12 +2,15 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/belay-cli/belay/keeper"
 )
 
 // DiffOptions shapes the output of [Worktree.Diff].
@@ -16,6 +19,7 @@ type DiffOptions struct {
 	Numstat bool   // "ADDED\tDELETED\tPATH\0" for each file, in place of either
 	Width   int    // of the summary; 0 for git's default
 	Color   bool   // ANSI colours
+	Binary  bool   // a patch that also carries binary files
 	Prefix  string // put before every path in a patch; it ends with a slash
 }
 
@@ -90,11 +94,23 @@ func (o DiffOptions) flags() []string {
 		flags = append(flags, "--stat="+strconv.Itoa(o.Width))
 	case o.Stat:
 		flags = append(flags, "--stat")
+	case o.Binary:
+		flags = append(flags, "--binary", "--no-textconv")
 	}
 	if o.Color {
 		flags = append(flags, "--color=always")
 	}
 	return append(flags, "--find-renames")
+}
+
+// DiffNewFile writes the diff that adds the file rel, under a folder that is no repository.
+func DiffNewFile(ctx context.Context, dir, rel string, options DiffOptions, out io.Writer) error {
+	err := Command(dir, slices.Concat([]string{"diff", "--no-index"}, options.flags(), []string{"--", "/dev/null", rel})...).
+		Config("core.quotePath", "false").Stdout(out).Run(ctx)
+	if ExitCode(err) == 1 {
+		return nil // they differ
+	}
+	return err
 }
 
 // quoteC protects a path that may contain the list separator.
@@ -105,4 +121,23 @@ func quoteC(path string) string {
 // EmptyTree returns the id of the tree without files.
 func (r Repo) EmptyTree(ctx context.Context) (string, error) {
 	return r.Git("hash-object", "-t", "tree", "--stdin").Line(ctx)
+}
+
+// Page shows content in the user's pager, and reports whether one could be run.
+func (r Repo) Page(ctx context.Context, content string, stdout, stderr *os.File) bool {
+	pager, err := r.Git("var", "GIT_PAGER").Line(ctx)
+	if err != nil || pager == "" || pager == "cat" {
+		return false
+	}
+	cmd := keeper.CommandContext(ctx, "sh", "-c", pager)
+	if _, set := os.LookupEnv("LESS"); !set {
+		cmd.Env = append(os.Environ(), "LESS=FRX") // as git does
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ShareTerminal = strings.NewReader(content), stdout, stderr, true
+	err = group.Run(cmd)
+	if exit, ok := errors.AsType[*keeper.ExitError](err); ok {
+		const notFound = 127
+		return exit.Status.Code != notFound
+	}
+	return !errors.As(err, new(*keeper.StartError))
 }

@@ -7,5 +7,6 @@
 // Commands use plumbing or -z porcelain, and explicit flags in place of the
 // user's display settings. The user's hooks, filters and signing are honoured.
 // Repository-local GIT_* variables, as a calling hook would set them, never
-// reach git.
+// reach git. Every git runs under a keeper, so the program, or its TestMain, must
+// begin with keeper.Main.
 package git

@@ -4,24 +4,31 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os/exec"
-	"syscall"
-	"time"
+
+	"github.com/belay-cli/belay/keeper"
 )
 
-// grace is how long git has to remove its lock files after SIGTERM.
-const grace = 5 * time.Second
+// group holds every git of this process, with its hooks and filters, so that they
+// end with it even if it is killed. They always get SIGTERM and a grace first,
+// because SIGKILL would leave git's lock files behind.
+var group keeper.Group
+
+// Close stops whatever calls of git have left running. Call it before exiting, and
+// before a foreground job, which allows no other children. git can still be run afterwards.
+func Close() { group.Close() }
+
+// Trace returns what lets another process wait for this one's calls of git to end.
+func Trace() (keeper.Trace, error) { return group.Trace() }
 
 // execute runs git and returns its status. An error means that it did not run.
 func (c *Cmd) execute(ctx context.Context, stderr io.Writer) (int, error) {
-	cmd := exec.CommandContext(ctx, "git", c.argv()...)
+	cmd := keeper.CommandContext(ctx, "git", c.argv()...)
 	cmd.Dir, cmd.Env = c.dir, c.environ()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = grace
-	err := cmd.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode(), nil
+	cmd.ShareTerminal = true // for a password, or a signing key's passphrase
+	err := group.Run(cmd)
+	if exit, ok := errors.AsType[*keeper.ExitError](err); ok {
+		return exit.Status.ExitCode(), nil
 	}
 	return 0, err
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Carry bool
 	// TTL says when prune may take the session.
 	TTL *time.Duration
+	// Ephemeral marks the session to be removed, whatever it holds, when its last job ends.
+	Ephemeral bool
 	// Repos names the members of a workspace; see also AllRepos. With neither, the
 	// session has the member that the caller is in, or else all of them.
 	Repos    []string
@@ -124,8 +126,11 @@ func (w *Workspace) reserveName(ctx context.Context, name, parent string, plans 
 	now := time.Now()
 	s := &Session{Workspace: w, Record: Record{
 		ID: newID(), Parent: store.Raw(parent), Created: now, Use: Use{Active: now}, Intent: &Intent{Op: OpCreate},
-		Generated: o.Name == "" && o.Branch == "", TTL: o.TTL, CreatedBy: o.CreatedBy,
+		Generated: o.Name == "" && o.Branch == "", TTL: o.TTL, Ephemeral: o.Ephemeral, CreatedBy: o.CreatedBy,
 	}}
+	if o.Ephemeral {
+		s.TTL = new(time.Duration)
+	}
 	for _, p := range plans {
 		if err := p.useBranch(ctx, cmp.Or(o.Branch, w.Config.BranchPrefix+name), o.Branch != ""); err != nil {
 			if rival, missing := w.Find(name); name != "" && missing == nil {

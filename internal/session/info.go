@@ -56,6 +56,7 @@ type Info struct {
 	Repos       []RepoInfo `json:"repos"`
 
 	Session   *Session `json:"-"`
+	Ignored   int      `json:"-"` // ignored files and folders
 	Committed bool     `json:"-"` // it has had a commit of its own, merged or not
 }
 

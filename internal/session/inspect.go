@@ -43,6 +43,15 @@ func (l *Locked) Inspect(ctx context.Context, o Occupants) Info {
 	return l.Workspace.inspectOne(ctx, l.Glance(o))
 }
 
+// InspectHeld is [Session.Inspect] for a session that the caller is making or
+// working in, which it describes as if that were over.
+func (s *Session) InspectHeld(ctx context.Context) Info {
+	settled := *s
+	settled.Intent = nil
+	state, problem := settled.conditionAtRest()
+	return s.Workspace.inspectOne(ctx, settled.describe(state, problem, Occupants{}))
+}
+
 func (w *Workspace) inspectOne(ctx context.Context, info Info) Info {
 	in := w.newInspector()
 	in.addWork(ctx, &info)
@@ -172,7 +181,7 @@ func (in *inspector) addWork(ctx context.Context, info *Info) {
 		}
 		info.Unmerged += info.Repos[i].Unmerged
 	}
-	loose, err := s.looseFiles()
+	loose, err := s.LooseFiles()
 	if err != nil {
 		info.AddReason(KeepUnreadable, err.Error())
 	}
@@ -219,6 +228,7 @@ func (in *inspector) addCheckout(ctx context.Context, info *Info, repo *RepoInfo
 		head, repo.Uncommitted, repo.Untracked = status.Head, len(status.Changes), len(status.Untracked)
 		found.uncommitted = append(found.uncommitted, c.prefixed(git.Status{Changes: status.Changes}.Paths())...)
 		found.untracked = append(found.untracked, c.prefixed(status.Untracked)...)
+		info.Ignored += len(status.Ignored)
 		var nested []string
 		nested, err = s.nestedWork(ctx, c, status)
 		found.nested = append(found.nested, c.prefixed(nested)...)

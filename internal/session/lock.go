@@ -9,11 +9,14 @@ import (
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/keeper"
 )
 
 // An Intent is an operation that has begun and not ended.
 type Intent struct {
 	Op Op `json:"op"`
+	// Git finds the calls of git that the operation made, which outlive a killed belay by their grace.
+	Git keeper.Trace `json:"git"`
 	// Name, Folder and Branches (one for each of Repos) are what a rename or a restore leads to.
 	Name     string    `json:"name,omitempty"`
 	Folder   store.Raw `json:"folder,omitempty"`
@@ -97,6 +100,11 @@ func (l *Locked) settle(ctx context.Context) error {
 	if l.Intent == nil {
 		return nil
 	}
+	if trace := l.Intent.Git; trace.Here() && !trace.Caller.Alive() {
+		if _, err := trace.Reap(ctx); err != nil {
+			return err
+		}
+	}
 	var err error
 	op := l.Intent.Op
 	switch op {
@@ -157,3 +165,6 @@ func (s *Session) Task() (pid int, held bool) {
 
 // WaitForTask returns once no task holds the session.
 func (s *Session) WaitForTask(ctx context.Context) error { return store.WaitFree(ctx, s.holdFile()) }
+
+// WaitUnlocked returns once nobody has the session's lock.
+func (s *Session) WaitUnlocked(ctx context.Context) error { return store.WaitFree(ctx, s.lockFile()) }

@@ -131,9 +131,9 @@ func (n *nestedSearch) repositories(top, rel string) []string {
 	return found
 }
 
-// looseFiles lists what a workspace session holds outside its checkouts, less
+// LooseFiles lists what a workspace session holds outside its checkouts, less
 // unchanged copies of the workspace's own files.
-func (s *Session) looseFiles() ([]string, error) {
+func (s *Session) LooseFiles() ([]string, error) {
 	if s.Repos[0].Rel == "." || !exists(s.Path()) {
 		return nil, nil
 	}

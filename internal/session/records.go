@@ -13,6 +13,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -170,7 +171,14 @@ func (l *Locked) saveHoldingRecords() error {
 	if stored, err := l.Workspace.Get(l.ID); err == nil {
 		l.Use = stored.Use
 	}
-	return records.Write(l.Workspace.recordFile(liveDir, l.ID), l.Record)
+	return l.write(liveDir)
+}
+
+func (l *Locked) write(dir string) error {
+	if l.Intent != nil {
+		l.Intent.Git, _ = git.Trace() // without a keeper no git runs either
+	}
+	return records.Write(l.Workspace.recordFile(dir, l.ID), l.Record)
 }
 
 // index notes that folder is the session's. [Open] does without it if need be.

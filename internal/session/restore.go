@@ -161,7 +161,8 @@ func (l *Locked) finishRestore(ctx context.Context) error {
 	}
 	l.setFolder(intent.Folder)
 	// Someone wants it, so it no longer goes by itself.
-	l.Name, l.Generated, l.TTL, l.MoveTo, l.Intent, l.Trash = intent.Name, false, nil, "", nil, nil
+	l.Generated, l.Ephemeral, l.TTL = false, false, nil
+	l.Name, l.MoveTo, l.Intent, l.Trash = intent.Name, "", nil, nil
 	l.index(folder)
 	return l.save()
 }

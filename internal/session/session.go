@@ -32,6 +32,7 @@ type Record struct {
 	Generated bool           `json:"generated,omitempty"` // belay chose the name
 	Adopted   bool           `json:"adopted,omitempty"`
 	TTL       *time.Duration `json:"ttl,omitempty"`        // from Created
+	Ephemeral bool           `json:"ephemeral,omitempty"`  // it goes when its last job ends
 	CreatedBy string         `json:"created_by,omitempty"` // the job that asked for it
 
 	MoveTo store.Raw   `json:"move_to,omitempty"` // the folder of a rename that waits for jobs to end
@@ -105,6 +106,13 @@ func (s *Session) Path() string { return string(s.Folder) }
 
 // Worktree returns the worktree of one of s.Repos.
 func (s *Session) Worktree(c Checkout) git.Worktree { return c.in(s.Path()) }
+
+// At returns a copy of s in another folder, to give a scratch checkout the session's environment.
+func (s *Session) At(folder string) *Session {
+	moved := *s
+	moved.Folder = store.Raw(folder)
+	return &moved
+}
 
 // Contains reports whether dir, which has no links in it, is in the session's folder.
 func (s *Session) Contains(dir string) bool { return within(s.Path(), dir) }

@@ -83,9 +83,7 @@ func (s *Session) lockTrashed(ctx context.Context) (*Locked, error) {
 	return &Locked{Session: fresh, lock: lock}, nil
 }
 
-func (l *Locked) saveTrashed() error {
-	return records.Write(l.Workspace.recordFile(trashDir, l.ID), l.Record)
-}
+func (l *Locked) saveTrashed() error { return l.write(trashDir) }
 
 // Purge deletes a removed session for good.
 func (s *Session) Purge(ctx context.Context) error {

@@ -1,0 +1,152 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
+)
+
+// checkTrust refuses, before anything has changed, if [env] or one of hooks awaits approval.
+func checkTrust(settings *config.Config, hooks ...config.Hook) error {
+	if err := checkHookTrust(settings, hooks...); err != nil {
+		return err
+	}
+	_, err := settings.Env.Get()
+	return err
+}
+
+func checkHookTrust(settings *config.Config, hooks ...config.Hook) error {
+	for _, hook := range hooks {
+		if _, err := settings.Hook(hook); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasHook reports whether a hook is set, approved or not.
+func hasHook(settings *config.Config, hook config.Hook) bool {
+	command, err := settings.Hook(hook)
+	return command != "" || err != nil
+}
+
+// RunHook runs a configured hook as a job of the session, in its folder and with
+// the session as JSON on stdin. What it prints is narrated. With no such hook it does nothing.
+func (a *App) RunHook(ctx context.Context, s *session.Session, hook config.Hook) error {
+	if !hasHook(s.Workspace.Config, hook) {
+		return nil
+	}
+	return a.runHook(ctx, s.InspectHeld(ctx), hook)
+}
+
+func (a *App) runHook(ctx context.Context, info session.Info, hook config.Hook) error {
+	s := info.Session
+	settings := s.Workspace.Config
+	script, err := settings.Hook(hook)
+	if script == "" {
+		return err
+	}
+	dir := s.Path()
+	if _, err := os.Stat(dir); err != nil {
+		dir = s.Workspace.Root
+	}
+	env, err := s.Environ(os.Environ(), dir)
+	if err != nil {
+		return err
+	}
+	input, err := json.Marshal(info)
+	if err != nil {
+		return err
+	}
+	a.ReapInPassing(ctx)
+	a.say("running %s: %s", hook, firstLineOf(script))
+	output := a.narration(string(hook))
+	exit, err := a.Jobs().Run(ctx, job.Spec{
+		Label:   job.Label{Name: string(hook), Origin: job.FromHook, Session: SessionRef(s)},
+		Command: []string{"sh", "-c", script}, Dir: dir, Env: append(env, "BELAY_HOOK="+string(hook)),
+		Stdin: bytes.NewReader(append(input, '\n')), Stdout: output, Stderr: output, ShareTerminal: true,
+		Grace: settings.Grace, Spare: settings.Spare,
+	})
+	last := output.flush()
+	if cleanup := exit.Cleanup(); cleanup != "" {
+		a.say("%s: %s", hook, cleanup)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return fmt.Errorf("cannot run the %s hook: %v", hook, err) //nolint:errorlint // wrapped, it would pass for the job's own status
+	case exit.Code != 0:
+		return fmt.Errorf("the %s hook failed (%s)%s", hook, exit, strings.TrimSuffix(": "+last, ": "))
+	}
+	return nil
+}
+
+func firstLineOf(script string) string {
+	line, rest, _ := strings.Cut(strings.TrimSpace(script), "\n")
+	if rest != "" {
+		line += " ..."
+	}
+	return line
+}
+
+// A lineWriter hands on what is written to it a line at a time, without the line's end.
+type lineWriter struct {
+	emit func(line string)
+
+	mu      sync.Mutex
+	pending []byte
+	last    string
+}
+
+// narration returns a writer whose lines are told to the person, under a label.
+func (a *App) narration(label string) *lineWriter {
+	return &lineWriter{emit: func(line string) {
+		// Of a progress bar that redraws itself, only the final state is worth a line.
+		a.say("%s | %s", label, ansi.Strip(line[strings.LastIndexByte(line, '\r')+1:]))
+	}}
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	const longest = 64 << 10 // output without line ends must not fill the memory
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.pending = append(w.pending, p...)
+	for {
+		line, rest, found := bytes.Cut(w.pending, []byte{'\n'})
+		if !found && len(line) < longest {
+			return len(p), nil
+		}
+		w.send(line)
+		w.pending = rest
+	}
+}
+
+func (w *lineWriter) send(line []byte) {
+	text := strings.TrimSuffix(string(line), "\r")
+	if strings.TrimSpace(text) != "" {
+		w.last = text
+	}
+	w.emit(text)
+}
+
+// flush hands on an unfinished line, and returns the last one that said anything.
+func (w *lineWriter) flush() (last string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.pending) > 0 {
+		w.send(w.pending)
+		w.pending = nil
+	}
+	return w.last
+}

@@ -1,0 +1,106 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A SessionProblem is something that doctor found wrong with a session.
+type SessionProblem struct {
+	Workspace string       `json:"workspace"`
+	Session   string       `json:"session"`
+	Problem   string       `json:"problem"`
+	Fixed     bool         `json:"fixed"`
+	Hints     []fault.Hint `json:"hints"` // what to type, if it is not fixed
+}
+
+// CheckSessions finds the sessions on this machine that are half-done, damaged or
+// missing. With fix it finishes or undoes what was interrupted, and reconnects
+// worktrees; a session that may hold work is left for a person to remove.
+func (a *App) CheckSessions(ctx context.Context, fix bool) ([]SessionProblem, error) {
+	workspaces, err := session.Everywhere(a.Home, a.Narrator.Warn)
+	problems := []SessionProblem{}
+	for _, w := range workspaces {
+		sessions, listing := w.Sessions()
+		err = errors.Join(err, listing)
+		for _, s := range sessions {
+			if problem, found := a.checkSession(ctx, s, fix); found {
+				problems = append(problems, problem)
+			}
+		}
+		if fix {
+			a.sweepLater(w)
+		}
+	}
+	return problems, err
+}
+
+func (a *App) checkSession(ctx context.Context, s *session.Session, fix bool) (SessionProblem, bool) {
+	problem := SessionProblem{Workspace: s.Workspace.Root, Session: s.Name, Hints: []fault.Hint{}}
+	var state session.State
+	state, problem.Problem = s.Condition()
+	trouble := s.Usable()
+	if state == session.Idle && s.MoveTo != "" && !a.isRunning(s) {
+		problem.Problem = "its folder has yet to follow a rename"
+		trouble = fault.Fail("%s", problem.Problem).To("move it", "belay", "doctor", "--fix")
+	}
+	if trouble == nil || state == session.Creating {
+		return problem, false
+	}
+	if fix {
+		if trouble = a.mend(ctx, s); trouble != nil {
+			problem.Problem = trouble.Error()
+		}
+	}
+	if problem.Fixed = trouble == nil; !problem.Fixed {
+		problem.Hints = fault.Hints(trouble)
+	}
+	return problem, true
+}
+
+func (a *App) isRunning(s *session.Session) bool {
+	jobs, err := a.sessionJobs()
+	return err != nil || s.Glance(session.Occupants{Jobs: jobs}).Has(session.KeepRunning)
+}
+
+func (a *App) mend(ctx context.Context, s *session.Session) error {
+	l, err := s.TryLock(ctx)
+	if errors.Is(err, session.ErrNotFound) {
+		return nil // an interrupted removal has been finished
+	}
+	if err != nil {
+		return err
+	}
+	defer l.Unlock()
+	switch state, _ := l.Condition(); state {
+	case session.HalfMade:
+		return a.removeLocked(ctx, l, RemoveOptions{}).Err
+	case session.Damaged:
+		if err := l.Repair(ctx); err != nil {
+			return fault.Fail("it cannot be mended: %w", err).To("move it to the trash", "belay", "rm", "--force", l.Name)
+		}
+	default:
+	}
+	if err := l.Usable(); err != nil || a.isRunning(l.Session) {
+		return err
+	}
+	return l.MoveFolder(ctx)
+}
+
+// settleAll finishes or undoes the operations that were interrupted in w.
+func (a *App) settleAll(ctx context.Context, w *session.Workspace) {
+	sessions, _ := w.Sessions()
+	for _, s := range sessions {
+		if s.Intent == nil {
+			continue
+		}
+		l, err := s.TryLock(ctx)
+		if l.Unlock(); err != nil && !errors.Is(err, session.ErrNotFound) && !errors.Is(err, store.ErrLocked) {
+			a.warn("%v", err)
+		}
+	}
+}

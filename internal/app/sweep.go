@@ -1,0 +1,89 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/belay-cli/belay/internal/proc"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// SweepArguments, given to this program, make it detach and call [App.SweepTrash].
+// The command line sets them. While they are nil nothing is swept in the background.
+var SweepArguments []string
+
+// A sweeper is a process that is slimming a trash.
+type sweeper struct {
+	Scope proc.Scope `json:"scope"`
+	ID    proc.ID    `json:"id"`
+}
+
+var sweepers = store.Format[sweeper]{Name: "sweeper", Version: 1}
+
+func (a *App) sweeperFile(pid int) string { return a.Home.Path("sweeps", strconv.Itoa(pid)+".json") }
+
+// SweepTrash slims w's removed sessions, and deletes those that have expired.
+func (a *App) SweepTrash(ctx context.Context, w *session.Workspace) error {
+	defer os.Remove(a.sweeperFile(os.Getpid()))
+	all, err := w.Trash()
+	for _, s := range all {
+		if !s.NeedsSweep() {
+			continue
+		}
+		occupants := session.Occupants{Processes: outsiders(func(string) bool { return true })}
+		if failure := s.Sweep(ctx, occupants); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.Name, failure))
+		}
+	}
+	return err
+}
+
+// sweepLater starts a process that sweeps w's trash and then ends, if there is
+// anything to sweep. Should that fail, the next removal tries again.
+func (a *App) sweepLater(w *session.Workspace) {
+	all, _ := w.Trash()
+	if SweepArguments == nil || !slices.ContainsFunc(all, (*session.Session).NeedsSweep) {
+		return
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return
+	}
+	cmd := exec.Command(self, SweepArguments...) //nolint:gosec,noctx // belay itself, meant to outlive this call
+	cmd.Dir = w.Root
+	cmd.Env = append(os.Environ(), "PWD="+w.Root, "BELAY_HOME="+string(a.Home))
+	cmd.SysProcAttr = apartFromTerminal()
+	if cmd.Start() != nil {
+		return
+	}
+	scope, _ := proc.Here()
+	if p, err := proc.Stat(cmd.Process.Pid); err == nil {
+		_ = sweepers.WriteVolatile(a.sweeperFile(p.Pid), sweeper{Scope: scope, ID: p.ID})
+	}
+	go cmd.Wait() //nolint:errcheck // only so that a long-lived belay collects no zombies
+}
+
+// StopSweeps ends the processes that are slimming a trash. The next removal takes their work up again.
+func (a *App) StopSweeps(ctx context.Context) {
+	entries, _ := os.ReadDir(a.Home.Path("sweeps"))
+	scope, _ := proc.Here()
+	for _, entry := range entries {
+		file := filepath.Join(a.Home.Path("sweeps"), entry.Name())
+		s, err := sweepers.Read(file)
+		if err != nil || s.Scope.Host != scope.Host {
+			continue
+		}
+		if s.Scope == scope && s.ID.Signal(syscall.SIGTERM) == nil && s.ID.Wait(ctx) != nil {
+			return
+		}
+		_ = os.Remove(file)
+	}
+}

@@ -1,0 +1,89 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/session"
+)
+
+// Restore brings back the newest removed session with a name, or the one with
+// an id, under the name as if that is not empty.
+func (a *App) Restore(ctx context.Context, w *session.Workspace, nameOrID, as string) (*session.Session, error) {
+	if err := checkTrust(w.Config, config.PostCreate); err != nil {
+		return nil, err
+	}
+	a.settleAll(ctx, w)
+	s, err := w.FindTrashed(nameOrID)
+	if err != nil {
+		return nil, err
+	}
+	done := a.Waiting("bringing back the files of %s", s.Name)
+	l, err := s.Restore(ctx, as)
+	done()
+	if err != nil {
+		return nil, err
+	}
+	defer l.Unlock()
+	// The work is back, which matters more than the set-up.
+	if err := a.RunHook(ctx, l.Session, config.PostCreate); err != nil {
+		a.warn("%v", err)
+	}
+	return l.Session, nil
+}
+
+// TrashEntry describes a removed session.
+type TrashEntry struct {
+	ID      string           `json:"id"`
+	Name    string           `json:"name"`
+	Branch  string           `json:"branch"`
+	Removed time.Time        `json:"removed"`
+	Expires time.Time        `json:"expires"`
+	Size    int64            `json:"size"`    // bytes in its files
+	Slimmed bool             `json:"slimmed"` // its size is final
+	Reasons []session.Reason `json:"reasons"` // what it held when it was removed
+}
+
+func trashEntry(s *session.Session) TrashEntry {
+	return TrashEntry{
+		ID: s.ID, Name: s.Name, Branch: s.Repos[0].Branch, Removed: s.Trash.At, Expires: s.Expires(),
+		Size: s.TrashSize(), Slimmed: s.Trash.Slimmed, Reasons: append([]session.Reason{}, s.Trash.Reasons...),
+	}
+}
+
+// ListTrash describes w's removed sessions, newest first.
+func (a *App) ListTrash(w *session.Workspace) ([]TrashEntry, error) {
+	all, err := w.Trash()
+	entries := make([]TrashEntry, len(all))
+	for i, s := range all {
+		entries[i] = trashEntry(s)
+	}
+	return entries, err
+}
+
+// EmptyTrash deletes the listed sessions of w for good, and returns those that it deleted.
+func (a *App) EmptyTrash(ctx context.Context, w *session.Workspace, listed []TrashEntry) ([]TrashEntry, error) {
+	if err := a.RefuseAgents("empty the trash"); err != nil {
+		return nil, err
+	}
+	all, err := w.Trash()
+	defer a.Waiting("emptying the trash")()
+	deleted := []TrashEntry{}
+	for _, s := range all {
+		// What was removed since the list was shown has not been agreed to.
+		i := slices.IndexFunc(listed, func(entry TrashEntry) bool { return entry.ID == s.ID })
+		if i < 0 {
+			continue
+		}
+		if failure := s.Purge(ctx); failure != nil {
+			err = errors.Join(err, fmt.Errorf("cannot delete %s: %w", s.Name, failure))
+		} else {
+			deleted = append(deleted, listed[i])
+		}
+	}
+	return deleted, err
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+func init() { register("add-repo", newAddRepoCommand) }
+
+func newAddRepoCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "add-repo NAME R...",
+		Short:   "Add repositories of the workspace to a session",
+		Example: "belay add-repo checkout api",
+		Args:    takes(2, -1, "a session's name and a repository"),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return c.completeSessions()(cmd, args, typed)
+			}
+			return c.completeRepos()(cmd, args, typed)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := c.app.FindSession(args[0])
+			if err == nil {
+				s, err = c.app.AddRepos(cmd.Context(), s, args[1:])
+			}
+			if err != nil {
+				return err
+			}
+			return c.answerSession(cmd.Context(), s, func() {})
+		},
+	}
+}
+
+func (c *console) completeRepos() cobra.CompletionFunc {
+	return c.completer(func(context.Context) ([]string, error) {
+		w, err := c.app.Workspace()
+		if err != nil {
+			return nil, err
+		}
+		members, err := w.Members()
+		names := make([]string, len(members))
+		for i, m := range members {
+			names[i] = m.Name
+		}
+		return names, err
+	})
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("diff", newDiffCommand) }
+
+type diffAnswer struct {
+	Name  string           `json:"name"`
+	Base  string           `json:"base"`
+	Files []app.FileChange `json:"files"`
+	Patch *string          `json:"patch,omitempty"` // not with --stat
+}
+
+func newDiffCommand(c *console) *cobra.Command {
+	var stat bool
+	cmd := &cobra.Command{
+		Use:   "diff [NAME] [--stat]",
+		Short: "Show a session's work, committed or not",
+		Long: `Show what a session has changed since it left its base, uncommitted and untracked
+files included. At a terminal it goes through git's pager; elsewhere it is a patch
+for "git apply".`,
+		Example:           "belay diff fix-login\nbelay diff --stat",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: firstArgument(c.completeSessions()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := c.app.FindSession(nameOrCurrent(args))
+			if err != nil {
+				return err
+			}
+			if c.json {
+				return c.answerDiff(cmd.Context(), s, stat)
+			}
+			return c.showDiff(cmd.Context(), s, stat)
+		},
+	}
+	cmd.Flags().BoolVar(&stat, "stat", false, "show only how much each file changed")
+	return cmd
+}
+
+func (c *console) answerDiff(ctx context.Context, s *session.Session, stat bool) (err error) {
+	answer := diffAnswer{Name: s.Name, Base: git.ShortName(s.Repos[0].Base)}
+	if answer.Files, err = c.app.DiffFiles(ctx, s); err != nil {
+		return err
+	}
+	if !stat {
+		var patch strings.Builder
+		if err := c.app.Diff(ctx, s, git.DiffOptions{}, &patch); err != nil {
+			return err
+		}
+		answer.Patch = new(patch.String())
+	}
+	return c.answer(answer, nil)
+}
+
+func (c *console) showDiff(ctx context.Context, s *session.Session, stat bool) error {
+	options := git.DiffOptions{Stat: stat, Width: c.width(), Binary: !isTerminal(c.stdout)}
+	if !isTerminal(c.stdout) {
+		return c.app.Diff(ctx, s, options, c.stdout)
+	}
+	// An agent wrote these files: belay escapes them and adds the colours itself.
+	var shown strings.Builder
+	lines, flush := app.LineWriter(func(line string) {
+		fmt.Fprintln(&shown, paint(c.stdout, diffLineStyle(line), text.EscapeLines(line)))
+	})
+	err := c.app.Diff(ctx, s, options, lines)
+	if flush(); err != nil {
+		return err
+	}
+	if shown.Len() == 0 {
+		c.say("session %s has changed nothing since %s", s.Name, git.ShortName(s.Repos[0].Base))
+		return nil
+	}
+	return c.page(ctx, s.Repos[0].Repo(), shown.String())
+}
+
+func diffLineStyle(line string) style {
+	switch {
+	case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
+		return bold
+	case strings.HasPrefix(line, "@@"):
+		return cyan
+	case strings.HasPrefix(line, "+"):
+		return green
+	case strings.HasPrefix(line, "-"):
+		return red
+	}
+	return plain
+}
+
+// page shows content through git's pager if it is taller than the terminal.
+func (c *console) page(ctx context.Context, repo git.Repo, content string) error {
+	if _, rows, err := term.GetSize(int(c.stdout.Fd())); err == nil && c.interactive() && strings.Count(content, "\n") >= rows {
+		defer c.signals.release()() // Ctrl-C is the pager's
+		if repo.Page(ctx, content, c.stdout, c.stderr) {
+			return nil
+		}
+	}
+	_, err := fmt.Fprint(c.stdout, content)
+	return err
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func init() { register("path", newPathCommand) }
+
+type pathAnswer struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+func newPathCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:               "path [NAME]",
+		Short:             "Print a session's folder",
+		Example:           `git -C "$(belay path fix-login)" log`,
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: firstArgument(c.completeSessions()),
+		RunE: func(_ *cobra.Command, args []string) error {
+			s, err := c.app.FindSession(nameOrCurrent(args))
+			if err != nil {
+				return err
+			}
+			if err := s.Usable(); err != nil {
+				c.Warn(err.Error())
+			}
+			return c.answer(pathAnswer{Name: s.Name, Path: s.Path()}, func() { c.printPath(s.Path()) })
+		},
+	}
+}
+
+// nameOrCurrent returns the first argument, or the "" that stands for the current session.
+func nameOrCurrent(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// printPath escapes a path for a person, and gives a program its very bytes.
+func (c *console) printPath(path string) {
+	if isTerminal(c.stdout) {
+		c.println("%s", path)
+	} else {
+		fmt.Fprintln(c.stdout, path)
+	}
+}

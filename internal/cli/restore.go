@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+func init() { register("restore", newRestoreCommand) }
+
+func newRestoreCommand(c *console) *cobra.Command {
+	var as string
+	cmd := &cobra.Command{
+		Use:   "restore NAME [--as NEW]",
+		Short: "Bring a removed session back, exactly as it was",
+		Long: `Bring back the newest removed session of that name, or the one with an id from
+"belay trash ls": its files, ignored ones too, its index, branch and reflog, its
+submodules, and any rebase or merge that was under way. post_create runs again.`,
+		Example: "belay restore fix-login\nbelay restore fix-login --as first-try",
+		Args:    takes(1, 1, "a removed session's name"),
+		ValidArgsFunction: firstArgument(c.completer(func(context.Context) ([]string, error) {
+			w, err := c.app.Workspace()
+			if err != nil {
+				return nil, err
+			}
+			trashed, err := w.Trash()
+			names := make([]string, len(trashed))
+			for i, s := range trashed {
+				names[i] = s.Name
+			}
+			return names, err
+		})),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			w, err := c.app.Workspace()
+			if err != nil {
+				return err
+			}
+			s, err := c.app.Restore(cmd.Context(), w, args[0], as)
+			if err != nil {
+				return err
+			}
+			return c.answerSession(cmd.Context(), s, func() { c.println("restored %s to %s", s.Name, s.Path()) })
+		},
+	}
+	cmd.Flags().StringVar(&as, "as", "", "give it the name, and a branch called, `NEW`")
+	return cmd
+}

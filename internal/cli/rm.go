@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/session"
+)
+
+func init() { register("rm", newRmCommand) }
+
+func newRmCommand(c *console) *cobra.Command {
+	var o app.RemoveOptions
+	cmd := &cobra.Command{
+		Use:   "rm NAME... [--force]",
+		Short: "Move sessions to the trash, or say what would be lost",
+		Long: `Move sessions to the trash. One that holds work, or is in use, is kept with the
+reasons, and the status is 2.
+
+Every removal, forced or not, can be undone by "belay restore" until the trash
+expires. Only regenerable ignored folders, such as node_modules, go for good.`,
+		Example:           "belay rm fix-login\nbelay rm --force spike-1 spike-2",
+		ValidArgsFunction: c.completeSessions(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			w, err := c.app.Workspace()
+			if err != nil {
+				return err
+			}
+			if len(names) == 0 && w.Current != nil {
+				names = []string{w.Current.Name}
+			}
+			// An empty variable in a script must not come to mean the current session.
+			if len(names) == 0 || slices.Contains(names, "") {
+				return badUsage("rm needs a session's name")
+			}
+			reports := c.app.RemoveAll(cmd.Context(), w, names, o)
+			if err := c.answer(list(reports), func() { c.showRemoved(w, reports) }); err != nil {
+				return err
+			}
+			var failures []error
+			for _, report := range reports {
+				if report.Err != nil {
+					failures = append(failures, report.Err)
+				}
+			}
+			return c.failWith(failures)
+		},
+	}
+	cmd.Flags().BoolVarP(&o.Force, "force", "f", false, "stop its jobs, and trash it whatever it holds")
+	cmd.Flags().BoolVar(&o.NoHooks, "no-hooks", false, "run none of the configured hooks")
+	return cmd
+}
+
+func (c *console) showRemoved(w *session.Workspace, reports []app.Removed) {
+	for _, report := range reports {
+		if report.Outcome != app.OutcomeRemoved {
+			continue
+		}
+		c.println("moved %s to the trash", report.Name)
+		for _, why := range report.Why {
+			c.println("  - %s", why)
+		}
+		if len(report.Why) > 0 || len(reports) == 1 {
+			c.suggest("bring it back", "belay", "restore", report.Name)
+		}
+		if w.Current != nil && w.Current.ID == report.ID {
+			c.suggest("leave its folder", "cd", w.Root)
+		}
+	}
+}
+
+// failWith shows the errors of a command that went on after each. Its status is
+// 2 if all are refusals.
+func (c *console) failWith(failures []error) error {
+	code := 0
+	for _, err := range failures {
+		c.showError(err)
+		if !fault.IsRefusal(err) {
+			code = exitFailed
+		} else if code == 0 {
+			code = exitRefused
+		}
+	}
+	return exitCode(code)
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/text"
+	"github.com/belay-cli/belay/keeper"
+)
+
+func init() {
+	register("trash", newTrashCommand)
+	app.SweepArguments = []string{"trash", "sweep", "--detach"}
+}
+
+func newTrashCommand(c *console) *cobra.Command {
+	ls := &cobra.Command{
+		Use:     "ls",
+		Short:   "List the removed sessions that can be restored",
+		Example: "belay trash ls",
+		Args:    takesNothing,
+		RunE:    func(*cobra.Command, []string) error { return c.listTrash() },
+	}
+	cmd := &cobra.Command{
+		Use:     "trash",
+		Short:   "List or empty the removed sessions",
+		Example: "belay trash ls\nbelay trash empty --force",
+		Args:    takesNothing,
+		RunE:    ls.RunE,
+	}
+	cmd.AddCommand(ls, newTrashEmptyCommand(c), newTrashSweepCommand(c))
+	return cmd
+}
+
+func (c *console) listTrash() error {
+	w, err := c.app.Workspace()
+	if err != nil {
+		return err
+	}
+	entries, err := c.app.ListTrash(w)
+	if err != nil {
+		return err
+	}
+	return c.answer(entries, func() {
+		if len(entries) == 0 {
+			c.say("the trash is empty")
+			return
+		}
+		c.printTable(trashTable(entries))
+		c.suggest("bring one back", "belay", "restore", entries[0].Name)
+	})
+}
+
+func trashTable(entries []app.TrashEntry) *table {
+	t := &table{columns: []column{
+		{title: "NAME", shrinks: true}, {title: "ID"}, {title: "REMOVED", right: true}, {title: "EXPIRES", right: true},
+		{title: "SIZE", right: true}, {title: "HELD", shrinks: true},
+	}}
+	for _, entry := range entries {
+		var held []string
+		for _, reason := range entry.Reasons {
+			held = append(held, string(reason))
+		}
+		t.add(cell{text: entry.Name}, cell{text: entry.ID, style: dim}, cell{text: text.Age(time.Since(entry.Removed)) + " ago"},
+			cell{text: "in " + text.Age(max(0, time.Until(entry.Expires)))}, cell{text: text.Size(entry.Size)},
+			cell{text: strings.Join(held, ", "), style: yellow})
+	}
+	return t
+}
+
+func newTrashEmptyCommand(c *console) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "empty [--force]",
+		Short:   "Delete the removed sessions for good",
+		Example: "belay trash empty",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			w, err := c.app.Workspace()
+			if err != nil {
+				return err
+			}
+			entries, err := c.app.ListTrash(w)
+			if err == nil && !force && len(entries) > 0 {
+				err = c.confirmEmptying(cmd.Context(), entries)
+			}
+			if err == nil {
+				entries, err = c.app.EmptyTrash(cmd.Context(), w, entries)
+			}
+			if err != nil {
+				return err
+			}
+			return c.answer(entries, func() { c.println("deleted %s for good", text.Plural(len(entries), "session")) })
+		},
+	}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "do not ask first")
+	return cmd
+}
+
+func (c *console) confirmEmptying(ctx context.Context, entries []app.TrashEntry) error {
+	if err := c.app.RefuseAgents("empty the trash"); err != nil {
+		return err
+	}
+	count := text.Plural(len(entries), "session")
+	if !c.interactive() || c.json {
+		return fault.Refuse("the trash holds %s, and emptying it cannot be undone", count).
+			To("see them", "belay", "trash", "ls").To("delete them for good", "belay", "trash", "empty", "--force")
+	}
+	c.printTable(trashTable(entries))
+	fmt.Fprintf(c.stderr, "Delete %s for good? [y/N] ", count)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(c.stdin).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case answer := <-typed:
+		if answer != "y" && answer != "yes" {
+			return fault.Refuse("the trash is left as it is")
+		}
+		return nil
+	}
+}
+
+func newTrashSweepCommand(c *console) *cobra.Command {
+	var detach bool
+	cmd := &cobra.Command{
+		Use:   "sweep",
+		Short: "Free disk space now, as belay does after each removal",
+		Long: `Delete from the removed sessions their regenerable folders, and the files that git
+can give back byte for byte; and delete the sessions that have expired. belay does
+this in the background after each removal. Run it to wait for that, or to see why
+it failed.`,
+		Example: "belay trash sweep",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if detach {
+				_ = keeper.Detach() // failing that it ends with its caller's job, which is safe
+			}
+			w, err := c.app.Workspace()
+			if err == nil {
+				err = c.app.SweepTrash(cmd.Context(), w)
+			}
+			if err != nil || detach {
+				return err
+			}
+			return c.listTrash()
+		},
+	}
+	cmd.Flags().BoolVar(&detach, "detach", false, "")
+	_ = cmd.Flags().MarkHidden("detach")
+	return cmd
+}
