@@ -71,15 +71,7 @@ func wait(ctx context.Context, id ID) error {
 	if fd != noPidfd {
 		awaitReadable(ctx, fd)
 	}
-	// Without a pidfd there is nothing to do but look.
-	for delay := time.Millisecond; id.Alive(); delay = min(2*delay, time.Second) {
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
+	return pollUntilGone(ctx, id) // at once, unless there was no pidfd
 }
 
 // awaitReadable waits in the runtime's poller, which needs no thread, and closes fd.
