@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/task"
 )
 
@@ -66,7 +67,7 @@ type endings struct {
 	Total, Graceful, Killed, Leftovers, Unkillable int
 	Median, Slowest                                time.Duration
 	// Notable are the jobs that left something behind or did not end well.
-	Notable []Job
+	Notable []job.Entry
 	Omitted int
 }
 
@@ -179,24 +180,25 @@ func agentTotals(items []*item) []agentTotal {
 func endingsOf(facts Facts) endings {
 	var e endings
 	var cleanups []time.Duration
-	for _, job := range facts.Jobs {
-		if job.Ended.Before(facts.Since) {
+	for _, entry := range facts.Jobs {
+		exit := entry.Exit
+		if entry.Ended.Before(facts.Since) {
 			continue
 		}
-		cleanups = append(cleanups, job.Cleanup)
-		e.Leftovers, e.Unkillable = e.Leftovers+len(job.Leftovers), e.Unkillable+len(job.Unkillable)
-		if job.Graceful {
+		cleanups = append(cleanups, time.Duration(exit.CleanupMS)*time.Millisecond)
+		e.Leftovers, e.Unkillable = e.Leftovers+exit.LeftoverCount, e.Unkillable+len(exit.Unkillable)
+		if exit.Graceful {
 			e.Graceful++
 		}
-		if !job.Graceful || len(job.Leftovers)+len(job.Unkillable) > 0 {
-			e.Notable = append(e.Notable, job)
+		if !exit.Graceful || exit.LeftoverCount+len(exit.Unkillable) > 0 {
+			e.Notable = append(e.Notable, entry)
 		}
 	}
 	if e.Total = len(cleanups); e.Total > 0 {
 		slices.Sort(cleanups)
 		e.Killed, e.Median, e.Slowest = e.Total-e.Graceful, cleanups[e.Total/2], cleanups[e.Total-1]
 	}
-	slices.SortStableFunc(e.Notable, func(a, b Job) int { return b.Ended.Compare(a.Ended) })
+	slices.SortStableFunc(e.Notable, func(a, b job.Entry) int { return b.Ended.Compare(a.Ended) })
 	if e.Omitted = max(0, len(e.Notable)-mostJobs); e.Omitted > 0 {
 		e.Notable = e.Notable[:mostJobs]
 	}

@@ -11,9 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/queue"
 	"github.com/belay-cli/belay/internal/task"
 	"github.com/belay-cli/belay/internal/text"
+	"github.com/belay-cli/belay/keeper"
 )
 
 // Facts are what a report is made from.
@@ -24,19 +26,7 @@ type Facts struct {
 	Since   time.Time
 	Records []task.Record
 	Queue   queue.Snapshot
-	Jobs    []Job
-}
-
-// A Job is how one job ended.
-type Job struct {
-	ID, Session, Command string
-	Ended                time.Time
-	Category             string
-	Code                 int
-	Graceful             bool
-	Cleanup              time.Duration
-	// Leftovers were stopped; Unkillable could not be.
-	Leftovers, Unkillable []string
+	Jobs    []job.Entry // each with an Exit
 }
 
 var (
@@ -57,6 +47,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"millis":  func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 		"dollars": task.Dollars,
 		"excerpt": excerpt,
+		"names":   names,
 		"count":   count,
 		"plural":  text.Plural,
 		"list":    text.List,
@@ -87,6 +78,14 @@ func excerpt(check task.CheckRecord) string {
 		return task.Abridge(check.Output, 1<<10)
 	}
 	return task.Abridge(check.Output, 8<<10)
+}
+
+func names(processes []keeper.Process) string {
+	all := make([]string, len(processes))
+	for i, process := range processes {
+		all[i] = process.Name
+	}
+	return text.List(all, 6)
 }
 
 // span writes a duration as exactly as a reader cares.

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/queue"
 	"github.com/belay-cli/belay/internal/task"
+	"github.com/belay-cli/belay/keeper"
 )
 
 var evening = time.Date(2030, 3, 4, 21, 0, 0, 0, time.UTC)
@@ -67,11 +69,18 @@ func sample() Facts {
 	f.add("Validate against the spec", "claude", queue.Waiting, []queue.ID{1, 2, 3, 4}, 0)
 	f.add("Fix the flaky login test", "codex", queue.Merged, nil, 0, try{minutes: 17, usd: 0.93})
 	f.add("Update the README", "gemini", queue.Merged, nil, 49, try{minutes: 6, usd: 0.11})
-	for i := range 22 {
-		f.Jobs = append(f.Jobs, Job{ID: fmt.Sprint(i), Ended: evening, Category: "success", Graceful: true, Cleanup: time.Millisecond})
+	for range 22 {
+		f.ended("check", "", job.Exit{Graceful: true, CleanupMS: 1})
 	}
-	f.Jobs = append(f.Jobs,
-		Job{Session: "task-4", Command: "claude", Ended: evening, Category: "error", Code: 1, Cleanup: 5250 * time.Millisecond, Leftovers: []string{"node", "chromium"}},
-		Job{Session: "task-2", Command: "go test ./...", Ended: evening, Category: "success", Graceful: true, Cleanup: 262 * time.Millisecond, Leftovers: []string{"postgres"}})
+	f.ended("claude", "task-4", job.Exit{Code: 1, CleanupMS: 5250}, "node", "chromium")
+	f.ended("check", "task-2", job.Exit{Graceful: true, CleanupMS: 262}, "postgres")
 	return f
+}
+
+func (f *Facts) ended(name, session string, exit job.Exit, leftovers ...string) {
+	for _, name := range leftovers {
+		exit.Leftovers = append(exit.Leftovers, keeper.Process{Name: name})
+		exit.LeftoverCount++
+	}
+	f.Jobs = append(f.Jobs, job.Entry{Job: fmt.Sprint("3fa2", len(f.Jobs)), Name: name, Session: job.SessionRef{Name: session}, Ended: evening, Exit: &exit})
 }

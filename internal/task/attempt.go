@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,6 +15,9 @@ import (
 // settling is how long an agent that has spent the budget may still run. Cost
 // often arrives just before the end of a turn, whose work is then worth checking.
 const settling = 500 * time.Millisecond
+
+// errNotStarted means that the journal says why the agent could not be started.
+var errNotStarted = errors.New("the agent was not started")
 
 func (r *runner) attempt(ctx context.Context, step RunAgent) error {
 	if err := r.prepare(ctx, step); err != nil {
@@ -35,7 +39,9 @@ func (r *runner) attempt(ctx context.Context, step RunAgent) error {
 		questions:   questions{timeout: r.Spec.ResponseTimeout, emit: r.emit},
 		observe:     func(event agent.Event) { r.observe(event, cancel) },
 	}
-	if err := r.begin(ctx, t, step, changed); err != nil {
+	if err := r.begin(ctx, t, step, changed); errors.Is(err, errNotStarted) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	ending := t.await(ctx)
@@ -84,11 +90,13 @@ func (r *runner) begin(ctx context.Context, t *turn, step RunAgent, changed []st
 		return err
 	}
 	r.emit(step.Attempt)
-	if err := t.start(ctx); err != nil {
-		return errors.Join(err, r.recordLocked(Entry{Ended: &Ending{Cause: CauseError, Detail: err.Error()}}))
+	err := t.start(ctx)
+	if err == nil {
+		r.turn = t
+	} else if ctx.Err() == nil && !errors.Is(err, ErrStopped) {
+		err = cmp.Or(r.recordLocked(Entry{Ended: &Ending{Cause: CauseSetup, Detail: err.Error()}}), errNotStarted)
 	}
-	r.turn = t
-	return nil
+	return err
 }
 
 // observe journals what a briefing or the budget will need of an event, and
@@ -111,6 +119,9 @@ func (r *runner) observe(from agent.Event, endTurn context.CancelCauseFunc) {
 	case Usage:
 		e.TotalCostUSD = AddCost(r.state.cost, e.CostUSD)
 		entry.Used, event = &e, e
+		if r.Spec.Budget > 0 && e.TotalCostUSD == nil && r.state.tokens == (Tokens{}) {
+			r.warn("%s has put no price on what it used, so the budget may not hold; give [agents.%[1]s] a price", r.state.Agent())
+		}
 	}
 	if entry != (Entry{}) {
 		if err := r.recordLocked(entry); err != nil {

@@ -41,6 +41,8 @@ type Streams struct {
 type Process interface {
 	// Stop begins to end it, with its grace. It may be called again, and too late.
 	Stop()
+	// SetWaiting lets others see whether it waits for an answer.
+	SetWaiting(bool)
 	// Wait returns when all of it is gone and its output has been written.
 	Wait() Exit
 }

@@ -107,10 +107,7 @@ func (r *runner) tell(text string) (Delivery, error) {
 // pass gives the agent a message, now or after its turn, and journals it so
 // that it outlasts the agent. The caller holds the lock.
 func (r *runner) pass(message string, now bool) (Delivery, error) {
-	if strings.TrimSpace(message) == "" {
-		return "", errors.New("the message is empty")
-	}
-	if err := ValidatePrompt(message); err != nil {
+	if err := ValidateMessage(message); err != nil {
 		return "", err
 	}
 	if r.closing {

@@ -16,14 +16,19 @@ import (
 const MaxPrompt = 4 << 20
 
 // ValidatePrompt reports why prompt cannot be given to an agent as it is.
-func ValidatePrompt(prompt string) error {
+func ValidatePrompt(prompt string) error { return validate("prompt", prompt) }
+
+// ValidateMessage is ValidatePrompt for what a task is told later.
+func ValidateMessage(message string) error { return validate("message", message) }
+
+func validate(what, prompt string) error {
 	switch {
 	case strings.TrimSpace(prompt) == "":
-		return fault.Fail("the prompt is empty")
+		return fault.Fail("the %s is empty", what)
 	case len(prompt) > MaxPrompt:
-		return fault.Fail("the prompt is longer than %s; name a file in it for the agent to read instead", text.Size(MaxPrompt))
+		return fault.Fail("the %s is longer than %s; name a file in it for the agent to read instead", what, text.Size(MaxPrompt))
 	case !utf8.ValidString(prompt) || strings.ContainsRune(prompt, 0):
-		return fault.Fail("the prompt is not UTF-8 text, and agents read nothing else")
+		return fault.Fail("the %s is not UTF-8 text, and agents read nothing else", what)
 	}
 	return nil
 }

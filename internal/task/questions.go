@@ -14,6 +14,7 @@ import (
 // answer, or by the permissions when its time is up.
 type questions struct {
 	conversation *agent.Conversation
+	process      Process
 	timeout      time.Duration
 	emit         func(Event)
 
@@ -31,6 +32,7 @@ func (q *questions) ask(question agent.Question) {
 	// Held while the event goes out, so that the quickest answer finds it open.
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.process.SetWaiting(true)
 	q.emit(Question{ID: question.ID, Text: question.Text, Options: append([]string{}, question.Options...), Default: question.Default.Option})
 	q.open = append(q.open, openQuestion{question.ID, time.AfterFunc(q.timeout, func() {
 		q.mu.Lock()
@@ -60,6 +62,7 @@ func (q *questions) settle(id string, answer agent.Answer) error {
 	if err == nil || errors.Is(err, agent.ErrNoQuestion) {
 		q.open[i].timer.Stop()
 		q.open, q.settled = slices.Delete(q.open, i, i+1), time.Now()
+		q.process.SetWaiting(len(q.open) > 0)
 	}
 	return err
 }
@@ -70,6 +73,9 @@ func (q *questions) withdraw() {
 	defer q.mu.Unlock()
 	for _, open := range q.open {
 		open.timer.Stop()
+	}
+	if len(q.open) > 0 {
+		q.process.SetWaiting(false)
 	}
 	q.open = nil
 }

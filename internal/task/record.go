@@ -15,6 +15,8 @@ type Record struct {
 	Attempts []AttemptRecord
 	Tokens   Tokens
 	CostUSD  *float64
+	// Conversation is the agent's own id for the latest one, if it can be continued.
+	Conversation string
 	// Commands and Errors are the agent's last few.
 	Commands, Errors []string
 }
@@ -41,6 +43,7 @@ func recordOf(entries []Entry) Record {
 	record := Record{
 		Spec: state.Spec, Place: state.Place, Result: state.Result,
 		Tokens: state.tokens, CostUSD: state.cost, Commands: state.did, Errors: state.met,
+		Conversation: state.conversation.ID,
 	}
 	for _, entry := range entries {
 		if record.Active = entry.Time; record.Started.IsZero() {

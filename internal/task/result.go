@@ -94,6 +94,8 @@ type Result struct {
 	Tokens      Tokens   `json:"tokens"`
 	Merged      bool     `json:"merged,omitempty"`
 	PullRequest string   `json:"pull_request,omitempty"`
+	// SessionRemoved says that the session was merged or held nothing, and is gone.
+	SessionRemoved bool `json:"session_removed,omitempty"`
 }
 
 // PausesQueue reports whether the next task would meet the same obstacle.

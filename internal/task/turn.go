@@ -67,7 +67,7 @@ func (t *turn) start(ctx context.Context) error {
 		return err
 	}
 	t.conversation = t.worker.Converse(t.request, toAgent, fromAgent)
-	t.questions.conversation = t.conversation
+	t.questions.conversation, t.questions.process = t.conversation, t.process
 	t.exited = make(chan Exit, 1)
 	go func() {
 		exit := t.process.Wait()

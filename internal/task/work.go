@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 )
 
@@ -29,8 +30,23 @@ type Checkout struct {
 	git.Worktree
 	// Rel is its path in the session, with slashes: "." for the only one.
 	Rel string
-	// Branch is where the work is committed. If it is empty, nothing is.
-	Branch string
+	// Commits says that the work is committed: to Branch, or if that is empty to
+	// a detached HEAD.
+	Commits bool
+	Branch  string
+}
+
+// CanCommit fails if git does not know whose name to put on a commit, which is
+// better found out before an agent has been paid for.
+func (w Work) CanCommit(ctx context.Context) error {
+	for _, checkout := range w {
+		if checkout.Commits && git.ExitCode(checkout.Git("var", "GIT_AUTHOR_IDENT").Run(ctx)) > 0 {
+			return fault.Fail("git has no name and address to commit the task's work under").
+				To("give it a name", "git", "config", "--global", "user.name", "NAME").
+				To("give it an address", "git", "config", "--global", "user.email", "ADDRESS")
+		}
+	}
+	return nil
 }
 
 func (w Work) snapshot(ctx context.Context) (Baseline, error) {
@@ -133,7 +149,7 @@ func (w Work) save(ctx context.Context, message string) (Saving, error) {
 }
 
 func (c Checkout) commit(ctx context.Context, message string) (refusal string, err error) {
-	if c.Branch == "" {
+	if !c.Commits {
 		return "", nil
 	}
 	if err := c.Verify(); err != nil {
@@ -170,7 +186,7 @@ func (c Checkout) obstacle(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if branch != c.Branch {
+	if c.Branch != "" && branch != c.Branch {
 		return fmt.Sprintf("The work belongs on the branch %s, which is not checked out. Switch back to it, and bring the work along.", c.Branch), nil
 	}
 	conflicts, err := c.Git("diff-files", "-z", "--name-only", "--diff-filter=U").Fields(ctx)

@@ -1,0 +1,130 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// A hand is an agent that is installed and approved, and its settings.
+type hand struct {
+	*agent.Agent
+	table config.Agent
+	env   config.Env
+}
+
+// hire finds the named agent; for "", the configured one or else the first that
+// is installed. A relative program is looked for in dir.
+func hire(settings *config.Config, name, dir string) (hand, error) {
+	if name = strings.ToLower(cmp.Or(name, settings.DefaultAgent)); name == "" {
+		return hireAny(settings, dir)
+	}
+	table, _ := settings.Agent(name)
+	headless, headlessErr := table.Headless.Get()
+	env, envErr := table.Env.Get()
+	if err := cmp.Or(headlessErr, envErr); err != nil {
+		return hand{}, err
+	}
+	found, err := agent.New(name, agent.Definition{Headless: headless, Protocol: string(table.Protocol), Price: (*agent.Price)(table.Price)})
+	if err != nil {
+		return hand{}, fault.Fail("%w", err).To("see the agents on this machine", "belay", "doctor")
+	}
+	if err := found.Installed(dir); err != nil {
+		failure := fault.Fail("%w", err)
+		if install := agent.InstallCommand(name); install != "" && len(headless) == 0 {
+			failure.To("install it", strings.Fields(install)...)
+		}
+		return hand{}, failure
+	}
+	return hand{Agent: found, table: table, env: env}, nil
+}
+
+func hireAny(settings *config.Config, dir string) (hand, error) {
+	for _, name := range agent.Names() {
+		if h, err := hire(settings, name, dir); err == nil || errors.Is(err, config.ErrUntrusted) {
+			return h, err
+		}
+	}
+	return hand{}, fault.Fail("no agent is installed: belay knows %s, and --agent names one from the configuration", strings.Join(agent.Names(), ", ")).
+		To("install one", strings.Fields(agent.InstallCommand(agent.Claude))...)
+}
+
+// hireCrew returns a task's agent, and then each one's fallback. A fallback that
+// cannot serve is left out with a warning, since it may never be needed.
+func (a *App) hireCrew(settings *config.Config, spec task.Spec) ([]hand, error) {
+	var crew []hand
+	for name := spec.Agent; ; {
+		h, err := hire(settings, name, a.Dir)
+		if err == nil && spec.Budget > 0 && !h.ReportsCost() {
+			err = fault.Refuse("%s reports no cost, so --budget could not stop it; if it counts tokens, set "+
+				"price = { input = 3, output = 15 }, in dollars per million, under [agents.%[1]s] in %s", h.Name, config.UserFile())
+		}
+		switch {
+		case err != nil && len(crew) == 0:
+			return nil, err
+		case err != nil:
+			a.warn("%s has no fallback: %v", crew[len(crew)-1].Name, err)
+			return crew, nil
+		}
+		crew, name = append(crew, h), strings.ToLower(h.table.Fallback)
+		if name == "" || slices.ContainsFunc(crew, func(h hand) bool { return h.Name == name }) {
+			return crew, nil
+		}
+	}
+}
+
+// worker starts h's agent as a job that is like site in all else.
+func (a *App) worker(h hand, site job.Spec, vars config.Vars) task.Worker {
+	start := func(ctx context.Context, launch agent.Launch, streams task.Streams) (task.Process, error) {
+		spec := site
+		spec.Origin, spec.Agent, spec.Command = job.FromTask, h.Name, launch.Argv
+		spec.Env = slices.Concat(site.Env, h.env.Expand(vars), launch.Env)
+		spec.Grace = cmp.Or(h.table.Grace, site.Grace)
+		spec.Stdin, spec.Stdout, spec.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
+		// The task stops its agent itself, once that has said what its turn cost.
+		started, err := a.Jobs().Start(context.WithoutCancel(ctx), spec)
+		if errors.Is(err, job.ErrStopped) {
+			return nil, task.ErrStopped
+		} else if err != nil {
+			return nil, err
+		}
+		process := agentJob{jobs: a.Jobs(), job: started}
+		process.SetWaiting(false)
+		return process, nil
+	}
+	return task.Worker{Agent: h.Agent, Start: start}
+}
+
+// agentJob is a job as a task.Process.
+type agentJob struct {
+	jobs job.Registry
+	job  *job.Job
+}
+
+func (p agentJob) Stop() { p.job.Stop(syscall.SIGTERM) }
+
+func (p agentJob) SetWaiting(waiting bool) {
+	activity := job.Working
+	if waiting {
+		activity = job.Waiting
+	}
+	_ = p.jobs.SetActivity(p.job.ID(), activity) // only listings show it
+}
+
+func (p agentJob) Wait() task.Exit {
+	exit := p.job.Wait()
+	ended := task.Exit{Job: p.job.ID(), Code: exit.Code, Stopped: exit.Reason == job.ByStop}
+	if exit.Reason == job.ByDone || exit.Reason == job.ByBlocked {
+		ended.Done = &task.Done{Summary: exit.Message, Blocked: exit.Blocked}
+	}
+	return ended
+}

@@ -1,0 +1,225 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// TaskOptions say who follows a run of a task.
+type TaskOptions struct {
+	// Message is told to the task before it goes on.
+	Message string
+	// Supervisor gives JSON lines that answer, steer and stop the task.
+	Supervisor io.Reader
+	// OnEvent gets the task's events, one at a time, and last the task.Result.
+	OnEvent func(task.Event)
+	// Quiet leaves narration, and the notification of the result, to the caller.
+	Quiet bool
+}
+
+// A taskRun is one run of a task, from the choice of its agent to its hooks.
+type taskRun struct {
+	*App
+	TaskOptions
+	workspace *session.Workspace // nil outside any
+	settings  *config.Config
+	ledger    task.Ledger
+	spec      task.Spec
+	crew      []hand
+	allow     []string
+
+	visit     *Visit
+	site      job.Spec // what all of the task's jobs share
+	notifying sync.WaitGroup
+}
+
+// CheckTask reports why spec could not be run here, and changes nothing.
+func (a *App) CheckTask(_ context.Context, spec task.Spec) error {
+	r, err := a.newTaskRun(spec)
+	if err != nil {
+		return err
+	}
+	return r.plan()
+}
+
+// RunTask runs a task, or continues the one with spec's ID, or returns that one's
+// result if it is complete. Several may run at once. An error means that the task
+// did not begin, and then there has been no event.
+func (a *App) RunTask(ctx context.Context, spec task.Spec, o TaskOptions) (task.Result, error) {
+	r, err := a.newTaskRun(spec)
+	if err != nil {
+		return task.Result{}, err
+	}
+	r.TaskOptions = o
+	defer r.notifying.Wait()
+	record, _ := r.ledger.Record(r.spec.ID) // the run reports what cannot be read
+	if record.Status() != task.Complete {
+		if err := r.plan(); err != nil {
+			return task.Result{}, err
+		}
+		result, err := r.run(ctx)
+		if err != nil {
+			return result, err
+		}
+		record.Result = &result
+	}
+	r.emit(*record.Result)
+	return *record.Result, nil
+}
+
+func (a *App) newTaskRun(spec task.Spec) (*taskRun, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	w, settings, err := a.surroundings()
+	if err != nil {
+		return nil, err
+	}
+	if w == nil && (spec.Session != "" || spec.From != "" || spec.Merge || spec.PR) {
+		_, err := a.Workspace()
+		return nil, err
+	}
+	spec.Here, spec.ID = spec.Here || w == nil, cmp.Or(spec.ID, task.NewID())
+	return &taskRun{App: a, workspace: w, settings: settings, ledger: task.OpenLedger(a.Home, a.rootOf(w)), spec: spec}, nil
+}
+
+// rootOf is what tasks are filed under: the workspace, or outside one the directory.
+func (a *App) rootOf(w *session.Workspace) string {
+	if w == nil {
+		return a.Dir
+	}
+	return w.Root
+}
+
+// plan finds out all that could refuse the task, before anything is made.
+func (r *taskRun) plan() (err error) {
+	if r.crew, err = r.hireCrew(r.settings, r.spec); err != nil {
+		return err
+	}
+	r.spec.Agent = r.crew[0].Name
+	var verifyErr, allowErr error
+	if len(r.spec.Verify) == 0 {
+		r.spec.Verify, verifyErr = r.settings.Verify.Get()
+	}
+	r.allow, allowErr = r.settings.Allow.Get()
+	_, notifyErr := r.settings.Notify.Get()
+	_, hookErr := r.settings.Hook(config.PostTask)
+	return cmp.Or(verifyErr, allowErr, notifyErr, hookErr)
+}
+
+func (r *taskRun) run(ctx context.Context) (task.Result, error) {
+	r.ReapInPassing(ctx)
+	release, err := r.enter(ctx)
+	if err != nil {
+		return task.Result{}, err
+	}
+	began := time.Now()
+	result, err := r.work(ctx)
+	if err == nil {
+		r.announce(context.WithoutCancel(ctx), result, began)
+	}
+	release()
+	r.leave(context.WithoutCancel(ctx), &result, err != nil || result.Cause == task.CauseSetup)
+	return result, err
+}
+
+// enter takes the task's session and holds it, in place of its lock, until release.
+func (r *taskRun) enter(ctx context.Context) (release func(), err error) {
+	r.visit, err = r.Enter(ctx, EnterOptions{Options: session.Options{Name: r.spec.Session, From: r.spec.From}, Here: r.spec.Here})
+	if err != nil {
+		return nil, err
+	}
+	defer r.visit.Unlock()
+	r.site = job.Spec{Dir: r.visit.Dir, Env: r.visit.Env, Grace: r.settings.Grace, Spare: r.settings.Spare}
+	s := r.visit.Session
+	if s == nil {
+		return func() {}, nil
+	}
+	r.site.Session = SessionRef(s)
+	if !r.spec.Here {
+		// At the top, where the configured checks expect to run.
+		r.spec.Session, r.spec.From, r.site.Dir = s.Name, "", s.Path()
+		if r.site.Env, err = s.Environ(os.Environ(), s.Path()); err != nil {
+			return nil, err
+		}
+	}
+	return s.HoldForTask()
+}
+
+// place is where the task runs, as the ledger knows it.
+func (r *taskRun) place() string {
+	if r.spec.Here {
+		return r.Dir
+	}
+	return r.visit.Session.ID
+}
+
+func (r *taskRun) work(ctx context.Context) (task.Result, error) {
+	run := task.Run{
+		Opening: task.Opening{Spec: r.spec, Place: r.place(), Backoff: r.settings.Backoff},
+		Ledger:  r.ledger, Host: r, Workers: map[string]task.Worker{}, Work: r.checkouts(), Dir: r.site.Dir,
+		Policy:  agent.Policy{Level: agent.Level(r.spec.Permissions), Checks: r.spec.Verify, Allow: r.allow},
+		Message: r.Message, Supervisor: r.Supervisor, OnEvent: r.emit,
+	}
+	var vars config.Vars
+	if s := r.visit.Session; s != nil {
+		vars = s.Vars()
+	}
+	for i, h := range r.crew {
+		if run.Workers[h.Name] = r.worker(h, r.site, vars); i > 0 {
+			run.Fallbacks = append(run.Fallbacks, h.Name)
+		}
+	}
+	if err := cmp.Or(run.Work.CanCommit(ctx), r.outlastPredecessor(ctx)); err != nil {
+		return task.Result{}, err
+	}
+	result, err := run.Do(ctx)
+	if errors.Is(err, task.ErrBusy) {
+		pid, _ := r.ledger.Holder(r.place())
+		err = fault.Refuse("a task is already working in %s (pid %d)", r.site.Dir, pid).To("send it a message", "belay", "tell", "--here", "TEXT")
+	}
+	return result, err
+}
+
+func (r *taskRun) checkouts() task.Work {
+	var work task.Work
+	if !r.spec.Here {
+		s := r.visit.Session
+		for _, c := range s.Repos {
+			work = append(work, task.Checkout{Worktree: s.Worktree(c), Rel: string(c.Rel), Commits: true, Branch: c.Branch})
+		}
+	} else if worktree, err := git.Find(r.Dir); err == nil && worktree.Path != "" {
+		work = task.Work{{Worktree: worktree, Rel: "."}}
+	}
+	return work
+}
+
+// outlastPredecessor waits for the jobs of a killed task, which may still be in
+// their grace, so that two agents never write to the same files.
+func (r *taskRun) outlastPredecessor(ctx context.Context) error {
+	live, err := r.Jobs().Live()
+	if err != nil {
+		return err
+	}
+	dying := slices.DeleteFunc(live, func(rec job.Record) bool {
+		return string(rec.Dir) != r.site.Dir || rec.Origin != job.FromTask && rec.Origin != job.FromCheck ||
+			rec.State != job.Stopping && rec.State != job.Orphaned
+	})
+	defer r.Waiting("waiting for the last run's agent to end")()
+	_, err = r.Jobs().StopAll(ctx, dying)
+	return err
+}

@@ -1,0 +1,108 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// A taskPlace is a session, or a directory, that tasks run in.
+type taskPlace struct {
+	ledger  task.Ledger
+	key     string
+	session string // "" for a directory
+}
+
+// findTaskPlace returns the named session, or the current directory for here. With
+// neither it is the current session, or outside any the directory.
+func (a *App) findTaskPlace(name string, here bool) (taskPlace, error) {
+	w, _, err := a.surroundings()
+	if err != nil {
+		return taskPlace{}, err
+	}
+	place := taskPlace{ledger: task.OpenLedger(a.Home, a.rootOf(w)), key: a.Dir}
+	if here || name == "" && (w == nil || w.Current == nil) {
+		return place, nil
+	}
+	s, err := a.FindSession(name)
+	if err == nil {
+		place.key, place.session = s.ID, s.Name
+	}
+	return place, err
+}
+
+// unfinished returns the place's latest task, unless that is complete.
+func (p taskPlace) unfinished() (task.Record, error) {
+	id, err := p.ledger.Latest(p.key)
+	var record task.Record
+	if id != "" {
+		record, err = p.ledger.Record(id)
+	}
+	where, start := p.key, []string{"belay", "task", "PROMPT"}
+	if p.session != "" {
+		where, start = "session "+p.session, []string{"belay", "task", "-s", p.session, "PROMPT"}
+	}
+	switch {
+	case err != nil && (record.Spec.ID == "" || !errors.Is(err, store.ErrDamaged)):
+		return record, err
+	case record.Spec.ID == "":
+		return record, fault.Fail("there is no task to go on with in %s", where).To("start one", start...)
+	case record.Status() == task.Complete:
+		return record, fault.Fail("the last task in %s is complete", where).To("start another", start...)
+	}
+	record.Spec.Session = p.session // it may have been renamed
+	return record, nil
+}
+
+// UnfinishedTask returns the spec that continues the task of the named session, of
+// the current one, or with here of the current directory.
+func (a *App) UnfinishedTask(name string, here bool) (task.Spec, error) {
+	place, err := a.findTaskPlace(name, here)
+	if err != nil {
+		return task.Spec{}, err
+	}
+	record, err := place.unfinished()
+	return record.Spec, err
+}
+
+// Requeued is the delivery of a message that sent a blocked task back to the queue.
+const Requeued task.Delivery = "requeued"
+
+// Told says what became of a message.
+type Told struct {
+	Session  string        `json:"session"`
+	Delivery task.Delivery `json:"delivery"`
+}
+
+// Tell gives a message to the task that UnfinishedTask would find, running or not.
+func (a *App) Tell(ctx context.Context, name string, here bool, message string) (Told, error) {
+	place, err := a.findTaskPlace(name, here)
+	if err != nil {
+		return Told{}, err
+	}
+	// Or an agent could grant itself what it has asked permission for.
+	if err := a.RefuseAgents("tell a task what to do"); err != nil {
+		return Told{}, err
+	}
+	defer a.Waiting("waiting for the task to take the message")()
+	for {
+		delivery, err := place.ledger.Tell(ctx, place.key, message)
+		if errors.Is(err, task.ErrNotRunning) {
+			delivery, err = a.keepMessage(ctx, place, message)
+		}
+		if !errors.Is(err, task.ErrBusy) { // it has just been continued
+			return Told{Session: place.session, Delivery: delivery}, err
+		}
+	}
+}
+
+func (a *App) keepMessage(ctx context.Context, place taskPlace, message string) (task.Delivery, error) {
+	record, err := place.unfinished()
+	if err != nil {
+		return "", err
+	}
+	return task.Kept, place.ledger.Keep(place.key, record.Spec.ID, message)
+}

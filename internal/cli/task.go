@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/task"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() {
+	register("task", newTaskCommand)
+	register(app.BackoffCommand, newBackoffCommand)
+}
+
+type taskOptions struct {
+	*taskFlags
+	supervised bool
+}
+
+func newTaskCommand(c *console) *cobra.Command {
+	var opts taskOptions
+	cmd := &cobra.Command{
+		Use:   "task [flags] (PROMPT | --file FILE | -)",
+		Short: "Have an agent work on a prompt, unattended, until the checks pass",
+		Long: `Have an agent work on a prompt, unattended, in a session. Its work is committed and
+checked; a failed check goes back to it, and after a crash it is started again.
+
+Without a prompt, continue the session's unfinished task.
+
+The exit status is 0 if the task is complete, 2 if it is blocked, and otherwise 1.`,
+		Example: `belay task "fix the flaky login test" --verify "go test ./..."
+belay task --agent codex --file spec.md --budget 5 --merge
+belay task -s fix-login`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c.json = c.json || opts.supervised
+			return c.task(cmd.Context(), opts, args)
+		},
+	}
+	opts.taskFlags = addTaskFlags(cmd)
+	cmd.Flags().BoolVar(&opts.given.Here, "here", false, "work in the current directory, and commit nothing")
+	cmd.Flags().BoolVar(&opts.supervised, "supervised", false, "print events as --json does, and read orders from standard input")
+	_ = cmd.RegisterFlagCompletionFunc("session", c.completeSessions())
+	return cmd
+}
+
+func (c *console) task(ctx context.Context, opts taskOptions, args []string) error {
+	spec, err := c.taskSpec(opts, args)
+	var result task.Result
+	if err == nil {
+		options := app.TaskOptions{OnEvent: (&taskProgress{console: c, responseTimeout: spec.ResponseTimeout}).show}
+		if c.json {
+			options.OnEvent = c.printEvent
+		}
+		if opts.supervised {
+			options.Supervisor = c.stdin
+		}
+		result, err = c.app.RunTask(ctx, spec, options)
+	}
+	if err != nil {
+		if c.json {
+			c.printEvent(falseStart(ctx, err))
+		}
+		return err
+	}
+	if !c.json {
+		c.printTaskResult(result)
+	}
+	return exitCode(result.Status.ExitCode())
+}
+
+func (c *console) taskSpec(opts taskOptions, args []string) (task.Spec, error) {
+	switch given := opts.given; {
+	case opts.cmd.Flags().Changed("session") && given.Session == "":
+		return given, badUsage("--session needs a name")
+	case opts.supervised && opts.promptIsStdin(args):
+		return given, badUsage("--supervised reads orders from standard input, so that cannot also give the prompt")
+	case opts.hasPrompt(args):
+		return opts.spec(c.stdin, args)
+	}
+	spec, err := c.app.UnfinishedTask(opts.given.Session, opts.given.Here)
+	if err != nil && opts.given.Session == "" && !opts.given.Here {
+		return spec, badUsage("task needs a prompt, or -s with the session of a task to continue")
+	}
+	opts.amend(&spec)
+	return spec, err
+}
+
+// falseStart is the result of a task that could not begin, since a reader of
+// events waits for one.
+func falseStart(ctx context.Context, err error) task.Result {
+	result := task.Result{Status: task.Failed, Cause: task.CauseSetup, Reason: err.Error(), Changed: []string{}}
+	if ctx.Err() != nil {
+		result.Status, result.Cause = task.Interrupted, task.CauseStopped
+	} else if fault.IsRefusal(err) {
+		result.Status = task.Blocked
+	}
+	return result
+}
+
+func (c *console) printEvent(event task.Event) {
+	c.answered = true
+	line, err := task.EventLine(event, time.Now())
+	if err == nil {
+		_, err = c.stdout.Write(line)
+	}
+	if err != nil {
+		c.Warn(err.Error())
+	}
+}
+
+func (c *console) printTaskResult(result task.Result) {
+	verdict := task.Headline(result.Summary, 100)
+	if result.Status != task.Complete {
+		verdict = result.Reason
+	}
+	fmt.Fprintln(c.stdout, strings.TrimSuffix(paint(c.stdout, statusStyle(result.Status), string(result.Status))+": "+text.EscapeLines(verdict), ": "))
+	c.println("  %s", strings.Join(taskFacts(result), ", "))
+	if result.PullRequest != "" {
+		c.println("  %s", result.PullRequest)
+	}
+	for _, hint := range taskHints(result) {
+		if !c.quiet {
+			c.showHint(hint)
+		}
+	}
+}
+
+func statusStyle(status task.Status) style {
+	switch status {
+	case task.Complete:
+		return green
+	case task.Failed, task.Timeout:
+		return red
+	default:
+		return yellow
+	}
+}
+
+func taskFacts(result task.Result) []string {
+	facts := []string{text.Plural(result.Attempts, "attempt"), text.Plural(len(result.Changed), "file") + " changed"}
+	if result.Verified {
+		facts = append(facts, "checks passed")
+	} else if result.Status == task.Complete {
+		facts = append(facts, "no checks were set")
+	}
+	if tokens := result.Tokens.Input + result.Tokens.Output; tokens > 0 {
+		facts = append(facts, fmt.Sprint(tokens, " tokens"))
+	}
+	if result.CostUSD != nil {
+		facts = append(facts, task.Dollars(result.CostUSD))
+	}
+	if result.Merged {
+		facts = append(facts, "merged")
+	}
+	if result.SessionRemoved {
+		facts = append(facts, "session removed")
+	}
+	return facts
+}
+
+// taskHints says what to type after a task.
+func taskHints(result task.Result) []fault.Hint {
+	next := new(fault.Error)
+	again, tell := []string{"belay", "task", "-s", result.Session}, []string{"belay", "tell", result.Session, "TEXT"}
+	if result.Session == "" {
+		again, tell[2] = []string{"belay", "task", "--here"}, "--here"
+	}
+	if login := agent.LoginCommand(result.Agent); result.Cause == task.CauseLogin && login != "" {
+		next.To("log in", strings.Fields(login)...)
+	}
+	if result.SessionRemoved {
+		return next.Hints
+	}
+	if result.Session != "" && len(result.Changed) > 0 && !result.Merged {
+		next.To("see the work", "belay", "diff", result.Session)
+		if result.Status == task.Complete && result.PullRequest == "" {
+			next.To("land it", "belay", "merge", result.Session)
+		}
+	}
+	switch result.Cause {
+	case "":
+	case task.CauseBudget:
+		next.To("go on with more money", append(again, "--budget", "USD")...)
+	case task.CauseLanding:
+		next.To("try again", again...)
+	case task.CauseCheck, task.CauseNoChange, task.CauseCommit, task.CauseGaveUp:
+		next.To("leave the agent a message", tell...).To("go on", again...)
+	default:
+		next.To("go on", again...)
+	}
+	return next.Hints
+}
+
+// newBackoffCommand gives the job that stands for a task while it waits.
+func newBackoffCommand(*console) *cobra.Command {
+	return &cobra.Command{
+		Use:    app.BackoffCommand + " DURATION",
+		Hidden: true,
+		Args:   takes(1, 1, "a duration"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			wait, err := time.ParseDuration(args[0])
+			select {
+			case <-time.After(wait):
+			case <-cmd.Context().Done():
+			}
+			return err
+		},
+	}
+}
