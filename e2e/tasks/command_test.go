@@ -1,0 +1,124 @@
+//go:build unix
+
+package tasks
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+func TestBadRequestsLeaveNoSession(t *testing.T) {
+	b := textAgent(t, "true")
+	b.configure("[agents.absent]\nheadless = ['no-such-program']\n[agents.puppet]\nheadless = ['puppet']\nprotocol = 'acp'")
+	for want, args := range map[string][]string{
+		"prompt is empty":       {" \n"},
+		"standard input":        {"-"},
+		"nothing.md":            {"--file", "nothing.md"},
+		"quote it":              {"two", "words"},
+		"unknown agent":         {"--agent", "nobody", "Try"},
+		"not installed":         {"--agent", "absent", "Try"},
+		"the model huge":        {"--agent", "puppet", "--model", "huge", "Try"},
+		"read, edit or all":     {"--permissions", "root", "Try"},
+		"would pass anything":   {"--verify", "", "Try"},
+		"negative":              {"--check-retries", "-1", "Try"},
+		"excludes --session":    {"--here", "Try"},
+		"cannot also give":      {"--supervised", "-"},
+		"no session":            {},
+		"not the name of a mod": {"--model", "--yolo", "Try"},
+	} {
+		b.Contains(b.task(task.Failed, args...).result().Reason, want)
+	}
+	b.Contains(b.task(task.Blocked, "--budget", "1", "Try").result().Reason, "price")
+	equal(b, "sessions, branches and runs", []any{b.sessions(), b.Sh("git branch"), b.runs()}, []any{[]string{}, "* main", 0})
+}
+
+func TestUntrustedChecksRefuseBeforeAnythingRuns(t *testing.T) {
+	b := textAgent(t, `echo 'verify = []' >.belay.toml`)
+	b.Write(".belay.toml", `verify = ["false"]`)
+	b.Contains(b.Exits(2, "belay", "task", "Try").Stderr, "belay trust")
+	equal(b, "sessions", b.sessions(), nil)
+	b.Belay("trust")
+	equal(b, "the checks, after the agent removed them", len(b.task(task.Blocked, "Try").all("verify")), 2)
+}
+
+func TestHereCommitsNothingAndListsOnlyItsOwnChanges(t *testing.T) {
+	b := textAgent(t, `echo $n >c.txt; test $n != 1`)
+	b.Write("mine.txt", "unsaved")
+	here := func(w *world.World, status task.Status, args ...string) task.Result {
+		return b.ends(status, w.Start(append([]string{"belay", "task", "--json", "--here"}, args...)...).Wait()).result()
+	}
+	here(b.In("src"), task.Failed, "--crash-retries", "0", "--verify", "test -e c.txt", "Try")
+	equal(b, "changed", here(b.In("src"), task.Complete).Changed, []string{"src/c.txt"})
+	equal(b, "commits and sessions", []any{b.Sh("git rev-list --count --all"), b.sessions()}, []any{"1", []string{}})
+
+	b.Write(b.Path("plain", "x"), "")
+	here(b.In(b.Path("plain")).Reading("\ufeffFrom\r\nstdin"), task.Complete, "-")
+	equal(b, "prompt", b.prompt(3), "From\nstdin")
+}
+
+func TestMergeLandsOrBlocks(t *testing.T) {
+	b := textAgent(t, `echo $n >c.txt`)
+	b.Write("c.txt", "in the way")
+	result := b.task(task.Blocked, "--merge", "--verify", "true", "Try").result()
+	equal(b, "outcome", []any{result.Cause, result.Verified, b.Read("c.txt")}, []any{task.CauseLanding, true, "in the way"})
+	b.Sh("rm c.txt")
+	b.task(task.Complete)
+	equal(b, "file and sessions", []any{b.Read("c.txt"), b.sessions()}, []any{"1\n", []string{}})
+}
+
+func TestPullRequest(t *testing.T) {
+	b := textAgent(t, `touch c.txt`)
+	b.Sh(`git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q`)
+	b.Script("gh", `case $2 in create) echo https://example.com/pull/7;; list) echo '[]';; *) exit 1;; esac`)
+	equal(b, "url", b.task(task.Complete, "--pr", "Try").result().PullRequest, "https://example.com/pull/7")
+	equal(b, "pushed", b.Sh("git -C ../origin.git ls-tree --name-only fix c.txt"), "c.txt")
+}
+
+func TestWorkspaceTaskCommitsInEachRepository(t *testing.T) {
+	b := textAgent(t, `touch web/c.txt api/d.txt`)
+	space := b.In(b.Path("space"))
+	space.In("web").Repository()
+	space.In("api").Repository()
+	space.Write(".belay.toml", "[repos.web]\npath = 'web'\n[repos.api]\npath = 'api'\n")
+	equal(b, "changed", bench{space}.task(task.Complete, "Try").result().Changed, []string{"api/d.txt", "web/c.txt"})
+	equal(b, "commits", space.Sh("git -C web rev-list --count fix; git -C api rev-list --count fix"), "2\n2")
+}
+
+func TestHookAndNotificationHearTheResult(t *testing.T) {
+	b := textAgent(t, `touch c.txt`)
+	b.configure("notify = 'env >\"$ROOT/notified\"'\n[hooks]\npost_task = 'echo $BELAY_SESSION $BELAY_TASK_STATUS >\"$ROOT/hook\"'")
+	b.task(task.Blocked, "--verify", "false", "Try")
+	equal(b, "hook", b.Read(b.Path("hook")), "fix blocked\n")
+	b.Contains(b.Read(b.Path("notified")), "blocked")
+}
+
+func TestProgressIsReadableAndHarmless(t *testing.T) {
+	b := textAgent(t, `echo $n >c.txt; printf 'Wrote \033]0;title\007\033[2Jit\r\n'`)
+	output := b.Belay("task", "--verify", "echo not yet; grep -q 2 c.txt", "Try")
+	b.Contains(output.Stderr, "Wrote it", "✗ echo not yet", "  not yet", "attempt 2", "✓ echo not yet", "belay merge "+b.sessions()[0])
+	b.Contains(output.Stdout, "complete", "2 attempts", "1 file")
+	if strings.ContainsAny(output.Stdout+output.Stderr, "\x1b\a\r") {
+		t.Errorf("control characters in %q", output.Stdout+output.Stderr)
+	}
+	equal(b, "narration under --quiet", b.Belay("task", "-q", "--permissions", "all", "Try").Stderr, "")
+}
+
+func TestReportCoversTasksAndLeftovers(t *testing.T) {
+	b := textAgent(t, `touch c.txt; sleep 1000 &`)
+	b.task(task.Blocked, "--verify", "echo '<b>no</b>'; false", "Make <script>alert(1)</script>")
+	type answer struct {
+		Path, Index      string
+		Tasks, Leftovers int
+	}
+	filed := world.JSON[answer](b.World, 0, "report")
+	equal(b, "tasks and leftovers", []int{filed.Tasks, filed.Leftovers}, []int{1, 2})
+	b.Contains(b.Read(filed.Path), "<svg", "Make &lt;script&gt;", "&lt;b&gt;no", "belay task -s fix", "sleep")
+	b.Contains(b.Read(filed.Index), "1 blocked")
+
+	b.Belay("report", "--output", "page.html")
+	b.Contains(b.Read("page.html"), "Make &lt;script&gt;")
+	b.Contains(b.Belay("report", "--output", "-").Stdout, "<!doctype html>")
+}

@@ -1,0 +1,108 @@
+//go:build unix
+
+package tasks
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// pause is shell that, the first time that it runs, says so and never goes on.
+const pause = `test -e "$ROOT/paused" || { echo $$ >"$ROOT/paused"; exec sleep 1000; }`
+
+func TestKilledAtAnyStepItGoesOn(t *testing.T) {
+	for step, wantRuns := range map[string]int{"agent": 2, "pre-commit": 1, "post-commit": 1, "check": 1} {
+		t.Run(step, func(t *testing.T) {
+			b := textAgent(t, `echo x >c.txt; at agent`)
+			b.Script("at", `test "$1" = `+step+" || exit 0\n"+pause)
+			for _, hook := range []string{"pre-commit", "post-commit"} {
+				b.Sh("ln -s " + b.Script(hook, "at "+hook) + " .git/hooks/")
+			}
+			first := b.start("--crash-retries", "0", "--verify", "at check", "--merge", "Build it")
+			paused := b.MarkedPid("paused")
+			first.Signal(syscall.SIGKILL)
+			first.Wait()
+			b.gone(paused)
+			b.Contains(b.Belay("history", "fix", "--why").Stdout, "killed")
+
+			events := b.task(task.Complete)
+			result := events.result()
+			equal(b, "outcome", []any{events[0].Continued, result.Verified, result.Merged, result.Changed}, []any{true, true, true, []string{"c.txt"}})
+			equal(b, "runs and commits", []any{b.runs(), b.Sh("git rev-list --count main")}, []any{wantRuns, "2"})
+		})
+	}
+}
+
+func TestBriefingAfterAKillHasCommandsErrorsAndCost(t *testing.T) {
+	b := acpAgent(t, "run touch half\nrun echo oops$((1+1)); false\ncost 0.5\nhang", "cost 0.75\nend")
+	first := b.start("Build it")
+	b.await(first, "usage", 1)
+	first.Signal(syscall.SIGKILL)
+	first.Wait()
+
+	journals, _ := filepath.Glob(b.State("tasks", "*", "*.journal"))
+	equal(b, "journals", len(journals), 1)
+	b.Must(os.WriteFile(journals[0], []byte(b.Read(journals[0])+`{"format":"task-entry","vers`), 0o600))
+	events := b.task(task.Complete)
+	b.Contains(b.prompt(2), "Build it", "- half", "touch half", "oops2")
+	b.Contains(events.all("warning")[0].Message, "stepped over")
+	equal(b, "cost", *events.result().CostUSD, 0.75)
+}
+
+func TestSignalGivesAResultAndThenEndsBelay(t *testing.T) {
+	b := textAgent(t, "touch half; "+pause)
+	first := b.start("Wait")
+	agent := b.MarkedPid("paused")
+	first.Signal(syscall.SIGTERM)
+	output := first.Wait()
+	result := b.ends(task.Interrupted, output).result()
+	equal(b, "status and files", []any{output.Status, result.Changed}, []any{-int(syscall.SIGTERM), []string{"half"}})
+	b.gone(agent)
+	b.task(task.Complete)
+}
+
+func TestStopEndsTheTaskRatherThanRestartIt(t *testing.T) {
+	for _, step := range []string{"agent", "check", "backoff"} {
+		for _, stop := range [][]string{{"stop", "fix"}, {"shutdown"}} {
+			t.Run(step+"/"+stop[0], func(t *testing.T) {
+				b := textAgent(t, map[string]string{"agent": pause, "check": "true", "backoff": "false"}[step])
+				b.configure("backoff = '1h'")
+				running := b.start("--verify", pause, "Wait")
+				if step == "backoff" {
+					b.await(running, "warning", 2)
+					b.Until("the wait is a job", func() bool { return b.Sh("belay ps --json") != "[]" })
+				} else {
+					b.Marked("paused")
+				}
+				b.Belay(stop...)
+				b.ends(task.Interrupted, running.Wait())
+				equal(b, "runs", b.runs(), 1)
+			})
+		}
+	}
+}
+
+func TestRunningTaskHoldsItsSession(t *testing.T) {
+	b := textAgent(t, `echo >"$ROOT/up"; `+hold("go"))
+	running := b.start("First")
+	b.Marked("up")
+	b.task(task.Blocked, "Second")
+	b.task(task.Blocked)
+	b.Exits(2, "belay", "rename", "fix", "other")
+	b.Exits(2, "belay", "rm", "fix")
+	b.release("go")
+	b.ends(task.Complete, running.Wait())
+	equal(b, "runs", b.runs(), 1)
+}
+
+func TestTaskFollowsItsSessionThroughARename(t *testing.T) {
+	b := textAgent(t, `touch c.txt; test $n = 2`)
+	b.task(task.Failed, "--crash-retries", "0", "Try")
+	b.Belay("rename", "fix", "better")
+	result := b.ends(task.Complete, b.Start("belay", "task", "--json", "-s", "better").Wait()).result()
+	equal(b, "session and branch", []string{result.Session, b.Sh("git ls-tree --name-only better c.txt")}, []string{"better", "c.txt"})
+}

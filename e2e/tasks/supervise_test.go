@@ -1,0 +1,81 @@
+//go:build unix
+
+package tasks
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+func TestSupervisorAllowsAndDenies(t *testing.T) {
+	b := acpAgent(t, "ask touch allowed\nask touch denied\nask touch checked\nend")
+	running, stdin := b.supervise("--response-timeout", "1h", "--verify", "touch checked", "Try")
+	first := b.await(running, "question", 1)
+	b.Contains(first.Text, "touch allowed")
+	fmt.Fprintf(stdin, `{"type":"answer","id":%q,"option":"maybe"}`+"\n", first.ID)
+	b.Contains(b.await(running, "warning", 2).Message, "allow, deny")
+	fmt.Fprintf(stdin, `{"type":"answer","id":%q,"option":"allow"}`+"\r\n", first.ID)
+	fmt.Fprintf(stdin, `{"type":"answer","id":%q,"option":"deny"}`+"\n", b.await(running, "question", 2).ID)
+	events := b.ends(task.Complete, running.Wait())
+	equal(b, "files and questions", []any{events.result().Changed, len(events.all("question"))}, []any{[]string{"allowed", "checked"}, 2})
+}
+
+func TestUnansweredQuestionIsDeniedAndIsNotIdleness(t *testing.T) {
+	b := acpAgent(t, "ask touch denied\nend")
+	running, stdin := b.supervise("--response-timeout", "5s", "--idle-timeout", "4s", "--crash-retries", "0", "Try")
+	b.Must(stdin.Close())
+	events := b.ends(task.Complete, running.Wait())
+	equal(b, "answer and files", []any{events.all("question_timeout")[0].Option, events.result().Changed}, []any{"deny", []string{}})
+	b.Contains(fmt.Sprint(events.all("warning")), "standard input has closed")
+}
+
+func TestBadLinesWarnAndStopInterrupts(t *testing.T) {
+	b := textAgent(t, pause)
+	running, stdin := b.supervise("--permissions", "all", "Wait")
+	agent := b.MarkedPid("paused")
+	for i, line := range []string{"not json", `{"type":"what"}`, `[]`, `{"type":"answer","id":"q9","option":"allow"}`, `{"type":"steer"}`, strings.Repeat("x", 30<<20)} {
+		fmt.Fprintln(stdin, line)
+		b.Contains(b.await(running, "warning", i+1).Message, fmt.Sprint("line ", i+1))
+	}
+	fmt.Fprintln(stdin, `{"type":"stop"}`)
+	b.ends(task.Interrupted, running.Wait())
+	b.gone(agent)
+}
+
+func TestFollowUpComesAfterTheTurnAndBeforeTheChecks(t *testing.T) {
+	b := acpAgent(t, "run "+hold("go")+"\nend", "run touch more\nend")
+	running, stdin := b.supervise("--check-retries", "0", "--verify", "test -e more", "Try")
+	b.await(running, "tool_call", 1)
+	fmt.Fprint(stdin, `{"type":"follow_up","message":"Do more"}`+"\nmark\n")
+	b.await(running, "warning", 2)
+	b.release("go")
+	b.ends(task.Complete, running.Wait())
+	equal(b, "the second prompt", b.prompt(2), "Do more")
+}
+
+type told struct{ Session, Delivery string }
+
+func TestTellAnswersTheOpenQuestion(t *testing.T) {
+	b := acpAgent(t, "ask touch allowed\nend")
+	// Too long a path for a socket.
+	b.World = b.With("BELAY_HOME=" + b.Path(strings.Repeat("long", 30)))
+	running := b.start("--response-timeout", "1h", "Try")
+	b.await(running, "question", 1)
+	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "yes"), told{"fix", "answered"})
+	equal(b, "files", b.ends(task.Complete, running.Wait()).result().Changed, []string{"allowed"})
+	b.Contains(b.Exits(1, "belay", "tell", "fix", "more").Stderr, "complete")
+}
+
+func TestTellDuringACheckEarnsAnotherAttempt(t *testing.T) {
+	b := textAgent(t, "true")
+	running := b.start("--verify", `echo >"$ROOT/checking"; `+hold("go"), "Try")
+	b.Marked("checking")
+	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "Also $(this)"), told{"fix", "queued"})
+	b.release("go")
+	equal(b, "checks", len(b.ends(task.Complete, running.Wait()).all("verify")), 2)
+	b.Contains(b.prompt(2), "Try", "Also $(this)")
+}
