@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/mcp"
+)
+
+func init() { register("mcp", newMCPCommand) }
+
+func newMCPCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer background jobs to an agent, as an MCP server",
+		Long: `Serve the Model Context Protocol on stdin and stdout. An agent starts this itself, and gets
+the tools start, ps, logs, send, eval, env, wait, restart, stop and done. The jobs end with it.`,
+		Example: "belay setup claude\nclaude mcp add belay -- belay mcp",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(c.stdin) {
+				c.say("waiting for an MCP client on stdin; Ctrl-D ends this")
+				c.suggest("let an agent start it", "belay", "setup", "claude")
+			}
+			c.answered = true // stdout belongs to the protocol
+			// An agent that has died must not cut the stopping of its jobs short.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			return mcp.Serve(cmd.Context(), c.app, version(), c.stdin, c.stdout)
+		},
+	}
+}

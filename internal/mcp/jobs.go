@@ -1,0 +1,233 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/job/joblog"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// defaultWait is under the minute after which some agents abandon a call.
+const defaultWait = 50 * time.Second
+
+type startInput struct {
+	Command      string   `json:"command,omitempty" jsonschema:"a shell command line, run by sh -c; keep it in the foreground, with no trailing &"`
+	Shell        bool     `json:"shell,omitempty" jsonschema:"start a shell for eval, in place of command"`
+	Name         string   `json:"name,omitempty" jsonschema:"a short name to refer to the job by, such as web"`
+	Cwd          string   `json:"cwd,omitempty" jsonschema:"the directory to run in; by default the project's"`
+	Group        string   `json:"group,omitempty" jsonschema:"a label by which several jobs can be listed or stopped together"`
+	Kind         string   `json:"kind,omitempty" jsonschema:"server, build, test, watcher, agent or other"`
+	ReadyPort    port     `json:"ready_port,omitempty" jsonschema:"return once the job itself listens on this TCP port, or on any for auto"`
+	ReadyURL     string   `json:"ready_url,omitempty" jsonschema:"return once this URL answers with a status below 400; use it for containers"`
+	ReadyLog     string   `json:"ready_log,omitempty" jsonschema:"return once a line of output matches this regular expression"`
+	ReadyTimeout duration `json:"ready_timeout,omitempty" jsonschema:"stop the job if it is not ready by then; default 30s"`
+	Restart      string   `json:"restart,omitempty" jsonschema:"on-failure starts it again after a crash, up to five times in a row"`
+	Grace        duration `json:"grace,omitempty" jsonschema:"time to clean up when it is stopped; default 5s"`
+}
+
+func (s *server) start(ctx context.Context, in startInput) (app.Digest, error) {
+	opts := app.StartOptions{
+		Shell: in.Shell, Name: in.Name, Group: in.Group, Kind: job.Kind(in.Kind), Owner: os.Getpid(),
+		Ready:   job.Readiness{Port: int(in.ReadyPort), URL: in.ReadyURL, Log: in.ReadyLog, Timeout: in.ReadyTimeout.or(job.DefaultReadyTimeout)},
+		Restart: in.Restart, MaxRestarts: job.DefaultMaxRestarts,
+	}
+	if words := strings.Fields(in.Command); len(words) > 0 {
+		opts.Command = []string{"sh", "-c", in.Command}
+		opts.Fallback = filepath.Base(words[max(0, slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") }))])
+	}
+	if in.Grace != 0 {
+		opts.Grace = new(time.Duration(in.Grace))
+	}
+	there := *s.app
+	if there.Dir = filepath.Clean(in.Cwd); !filepath.IsAbs(in.Cwd) {
+		there.Dir = filepath.Join(s.app.Dir, in.Cwd)
+	}
+	rec, err := there.Start(ctx, opts)
+	if rec.ID != "" {
+		s.remember(rec, err != nil)
+	}
+	if err != nil {
+		return app.Digest{}, err
+	}
+	return s.app.Digest(rec)
+}
+
+// find prefers the server's own job of a name, since other agents have a "web" too.
+func (s *server) find(word string) (job.Record, error) {
+	all, err := s.app.Jobs().All()
+	own := slices.DeleteFunc(all, func(rec job.Record) bool { return rec.Name != word || !s.owns(rec) })
+	live := slices.DeleteFunc(slices.Clone(own), func(rec job.Record) bool { return !rec.Live() })
+	switch {
+	case len(live) == 1:
+		return live[0], err
+	case len(live) == 0 && len(own) > 0:
+		return own[len(own)-1], err
+	}
+	return s.app.FindJob(word)
+}
+
+func (s *server) findDetached(word string) (job.Record, error) {
+	rec, err := s.find(word)
+	if err != nil || rec.Detached {
+		return rec, err
+	}
+	return s.app.FindDetached(rec.ID)
+}
+
+// mayEnd lets the agent end what it started, through this server or from its own shell.
+func (s *server) mayEnd(rec job.Record) error {
+	current, inJob := s.app.Jobs().Current()
+	startedBy := func(outer job.Record) bool { return s.owns(outer) || inJob && outer.Parent == current.ID }
+	if slices.ContainsFunc(s.app.Jobs().Lineage(rec), startedBy) {
+		return nil
+	}
+	return fault.Refuse("you did not start %s, so you may not stop or restart it; ask the person", rec.Title())
+}
+
+type psInput struct {
+	All   bool   `json:"all,omitempty" jsonschema:"also list the live jobs of other projects and agents"`
+	Group string `json:"group,omitempty" jsonschema:"list only this group"`
+}
+
+// A brief is a job in few tokens.
+type brief struct {
+	ID       string       `json:"id"`
+	Name     string       `json:"name"`
+	State    job.State    `json:"state"`
+	Yours    bool         `json:"yours"`
+	Command  string       `json:"command"`
+	Cwd      string       `json:"cwd"`
+	Session  string       `json:"session,omitempty"`
+	Group    string       `json:"group,omitempty"`
+	Activity job.Activity `json:"activity,omitempty"`
+	Ports    []int        `json:"ports"`
+	Restarts int          `json:"restarts,omitempty"`
+	Exit     string       `json:"exit,omitempty"`
+}
+
+func (s *server) briefs(jobs []job.Record) []brief {
+	briefs := []brief{}
+	for _, rec := range jobs {
+		b := brief{
+			ID: rec.ID, Name: rec.Name, State: rec.State, Yours: s.mayEnd(rec) == nil, Command: joblog.Clip(text.Quote(rec.Args()...), 200),
+			Cwd: string(rec.Dir), Session: rec.Session.Name, Group: rec.Group, Activity: rec.Activity, Ports: rec.View().Ports, Restarts: rec.Restarts,
+		}
+		if rec.Exit != nil {
+			b.Exit = describe(rec)
+		}
+		briefs = append(briefs, b)
+	}
+	return briefs
+}
+
+func (s *server) ps(_ context.Context, in psInput) ([]brief, error) {
+	current, _ := s.app.Jobs().Current()
+	all, err := s.app.Jobs().All()
+	return s.briefs(slices.DeleteFunc(all, func(rec job.Record) bool {
+		below, err := filepath.Rel(s.app.Dir, string(rec.Dir))
+		near := err == nil && filepath.IsLocal(below) || rec.Session.ID != "" && rec.Session.ID == current.Session.ID
+		shown := s.owns(rec) || rec.Live() && rec.ID != current.ID && (near || in.All)
+		return !shown || in.Group != "" && rec.Group != in.Group
+	})), err
+}
+
+type waitInput struct {
+	Job     string   `json:"job" jsonschema:"the job's name or id"`
+	Until   string   `json:"until,omitempty" jsonschema:"exited (the default), ready, or waiting for an agent that needs input"`
+	Timeout duration `json:"timeout,omitempty" jsonschema:"default 50s"`
+}
+
+type waitOutput struct {
+	app.Digest
+	TimedOut  bool     `json:"timed_out"`
+	Status    *int     `json:"status,omitempty"`
+	LastLines []string `json:"last_lines,omitempty"`
+}
+
+func (s *server) wait(ctx context.Context, in waitInput) (out waitOutput, err error) {
+	until := app.UntilExited
+	if in.Until != "" {
+		if until, err = app.ParseCondition(in.Until); err != nil {
+			return out, err
+		}
+	}
+	rec, err := s.find(in.Job)
+	if err != nil {
+		return out, err
+	}
+	rec, err = s.app.Wait(ctx, rec, until, in.Timeout.or(defaultWait))
+	if out.TimedOut = errors.Is(err, app.ErrTimedOut); err != nil && !out.TimedOut {
+		return out, err
+	}
+	if rec.Exit != nil {
+		out.Status = &rec.Exit.Code
+	}
+	out.LastLines = s.app.LastWords(rec)
+	out.Digest, err = s.app.Digest(rec)
+	return out, err
+}
+
+type jobInput struct {
+	Job string `json:"job" jsonschema:"the job's name or id"`
+}
+
+func (s *server) restart(ctx context.Context, in jobInput) (app.Digest, error) {
+	rec, err := s.findDetached(in.Job)
+	if err == nil {
+		err = s.mayEnd(rec)
+	}
+	if err == nil {
+		rec, err = s.app.Restart(ctx, rec)
+	}
+	if err != nil {
+		return app.Digest{}, err
+	}
+	return s.app.Digest(rec)
+}
+
+type stopInput struct {
+	Job   string `json:"job,omitempty" jsonschema:"the job's name or id"`
+	Group string `json:"group,omitempty" jsonschema:"stop all of your jobs in this group"`
+}
+
+func (s *server) stop(ctx context.Context, in stopInput) ([]brief, error) {
+	if (in.Job == "") == (in.Group == "") {
+		return nil, errors.New("give either job or group")
+	}
+	jobs, err := s.app.SelectJobs(nil, in.Group)
+	jobs = slices.DeleteFunc(jobs, func(rec job.Record) bool { return s.mayEnd(rec) != nil })
+	if in.Job != "" {
+		var rec job.Record
+		if rec, err = s.find(in.Job); err == nil {
+			jobs, err = []job.Record{rec}, s.mayEnd(rec)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	stopped, err := s.app.StopJobs(ctx, jobs)
+	return s.briefs(stopped), err
+}
+
+type doneInput struct {
+	Summary string `json:"summary,omitempty" jsonschema:"what you did, in a sentence or two"`
+	Blocked string `json:"blocked,omitempty" jsonschema:"why you cannot go on, and what the person must decide"`
+}
+
+type doneOutput struct {
+	Ending string `json:"ending"`
+}
+
+func (s *server) done(_ context.Context, in doneInput) (doneOutput, error) {
+	rec, err := s.app.Done(job.Request{Done: true, Summary: in.Summary, Blocked: in.Blocked})
+	return doneOutput{Ending: rec.ID}, err
+}

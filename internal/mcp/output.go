@@ -1,0 +1,147 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/job/joblog"
+	"github.com/belay-cli/belay/internal/term"
+)
+
+type logsInput struct {
+	Job    string `json:"job" jsonschema:"the job's name or id"`
+	Tail   uint   `json:"tail,omitempty" jsonschema:"return this many of the last lines"`
+	Grep   string `json:"grep,omitempty" jsonschema:"return only lines that match this regular expression"`
+	Screen bool   `json:"screen,omitempty" jsonschema:"return what the job's terminal shows now"`
+}
+
+type logsOutput struct {
+	*app.Digest
+	State  job.State `json:"state"`
+	Output string    `json:"output"`
+}
+
+func (s *server) logs(ctx context.Context, in logsInput) (logsOutput, error) {
+	grep, err := job.ParsePattern(in.Grep)
+	if err != nil {
+		return logsOutput{}, err
+	}
+	rec, err := s.findDetached(in.Job)
+	switch {
+	case err != nil:
+		return logsOutput{}, err
+	case in.Screen:
+		rows, err := s.app.Screen(ctx, rec)
+		return logsOutput{State: rec.State, Output: endOf(rows)}, err
+	case in.Tail == 0 && grep == nil:
+		digest, err := s.app.Digest(rec)
+		return logsOutput{Digest: &digest, State: rec.State, Output: endOf(s.app.LastWords(rec))}, err
+	}
+	opts := app.LogOptions{Grep: grep}
+	if in.Tail > 0 {
+		opts.Tail = new(int(min(in.Tail, maxOutput)))
+	}
+	var output ending
+	err = s.app.Logs(ctx, rec, opts, func(line term.Line) { fmt.Fprintln(&output, line.Text) }, func() error { return nil })
+	return logsOutput{State: rec.State, Output: output.String()}, err
+}
+
+type sendInput struct {
+	Job     string   `json:"job" jsonschema:"the job's name or id"`
+	Text    string   `json:"text" jsonschema:"what to type; Enter follows it"`
+	Expect  string   `json:"expect,omitempty" jsonschema:"wait for new output that matches this regular expression, and return it"`
+	Timeout duration `json:"timeout,omitempty" jsonschema:"how long to wait for expect; default 10s"`
+	NoEnter bool     `json:"no_enter,omitempty" jsonschema:"type the text alone, such as a single key"`
+}
+
+type sendOutput struct {
+	Sent   bool   `json:"sent"`
+	Output string `json:"output,omitempty"`
+}
+
+func (s *server) send(ctx context.Context, in sendInput) (sendOutput, error) {
+	expect, err := job.ParsePattern(in.Expect)
+	if err != nil {
+		return sendOutput{}, err
+	}
+	rec, err := s.findDetached(in.Job)
+	if err != nil {
+		return sendOutput{}, err
+	}
+	lines, err := s.app.Send(ctx, rec, app.SendOptions{Text: in.Text, NoEnter: in.NoEnter, Expect: expect, Timeout: in.Timeout.or(app.DefaultSendTimeout)})
+	if err != nil && len(lines) > 0 {
+		err = fmt.Errorf("%w. It printed:\n%s", err, endOf(lines))
+	}
+	return sendOutput{Sent: true, Output: endOf(lines)}, err
+}
+
+type evalInput struct {
+	Job     string   `json:"job" jsonschema:"the shell job's name or id"`
+	Script  string   `json:"script" jsonschema:"shell commands; exit, or a failure under set -e, ends the shell"`
+	Timeout duration `json:"timeout,omitempty" jsonschema:"interrupt the script after this long; default 2m"`
+}
+
+type evalOutput struct {
+	Status   int    `json:"status"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+}
+
+func (s *server) eval(ctx context.Context, in evalInput) (evalOutput, error) {
+	rec, err := s.findDetached(in.Job)
+	if err != nil {
+		return evalOutput{}, err
+	}
+	var stdout, stderr ending
+	status, err := s.app.Eval(ctx, rec, in.Script, in.Timeout.or(app.DefaultEvalTimeout), &stdout, &stderr)
+	timedOut := errors.Is(err, app.ErrTimedOut)
+	if timedOut {
+		err = nil
+	}
+	return evalOutput{Status: status, TimedOut: timedOut, Stdout: stdout.String(), Stderr: stderr.String()}, err
+}
+
+type envInput struct {
+	Job   string   `json:"job,omitempty" jsonschema:"a shell job to look into"`
+	Names []string `json:"names,omitempty" jsonschema:"further variables to show, such as PATH"`
+}
+
+type envOutput struct {
+	Cwd string            `json:"cwd"`
+	Env map[string]string `json:"env"`
+}
+
+// env leaves out the variables that were merely inherited, unless they are asked
+// for: they are many, and hold keys that a model has no need to see.
+func (s *server) env(ctx context.Context, in envInput) (envOutput, error) {
+	dir, variables, err := s.environment(ctx, in.Job)
+	out := envOutput{Cwd: dir, Env: map[string]string{}}
+	for _, entry := range variables {
+		name, value, _ := strings.Cut(entry, "=")
+		inherited, set := os.LookupEnv(name)
+		noise := slices.Contains([]string{"_", "BELAY_EVAL", "ENV", "HISTFILE", "OLDPWD", "PROMPT_COMMAND", "PS1", "PWD", "SHLVL", "TERM", "TMOUT"}, name)
+		if slices.Contains(in.Names, name) || !noise && (strings.HasPrefix(name, "BELAY_") || !set || inherited != value) {
+			out.Env[name] = joblog.Clip(value, 2000)
+		}
+	}
+	return out, err
+}
+
+func (s *server) environment(ctx context.Context, word string) (dir string, variables []string, err error) {
+	if word == "" {
+		variables, err = s.app.JobEnvironment(ctx)
+		return s.app.Dir, variables, err
+	}
+	rec, err := s.findDetached(word)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.app.ShellEnvironment(ctx, rec)
+}
