@@ -1,0 +1,138 @@
+//go:build linux
+
+package jobs
+
+import (
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+const asker = `echo $$ >"$ROOT/up"; $1; read word </dev/tty; echo "heard $word"`
+
+func enter(shell *world.Terminal, argv ...string) { shell.Type(text.Quote(argv...) + "\n") }
+
+func TestOneCtrlCIsTheCommandsAndTwoStopTheJob(t *testing.T) {
+	w := newWorld(t)
+	shell := w.Shell()
+	enter(shell, here("--grace", "0s", "counter")...)
+	command := up(w)
+	running(w, command)
+	shell.Type("\x03")
+	awaitSignals(w, "SIGINT")
+	shell.Type("\x1c")
+	awaitSignals(w, "SIGINT SIGQUIT")
+	shell.Resize(30, 100)
+	awaitSignals(w, "SIGINT SIGQUIT SIGWINCH")
+	equal(w, "state", running(w, command).State, job.Running)
+	w.Until("Ctrl-C has stopped the job", func() bool {
+		shell.Type("\x03")
+		return !command.Alive()
+	})
+}
+
+func TestCtrlCMayAlwaysBeTheCommands(t *testing.T) {
+	w := newWorld(t)
+	w.Config(`ctrl_c = "pass"`)
+	shell := w.Shell()
+	enter(shell, here("--grace", "0s", "counter")...)
+	command := up(w)
+	for _, want := range []string{"SIGINT", "SIGINT SIGINT", "SIGINT SIGINT SIGINT"} {
+		shell.Type("\x03")
+		awaitSignals(w, want)
+	}
+	equal(w, "state", running(w, command).State, job.Running)
+}
+
+func TestSentInterruptIsNotTakenForATypedOne(t *testing.T) {
+	w := newWorld(t)
+	shell := w.Shell()
+	enter(shell, here("--grace", "1h", "counter")...)
+	w.Must(parentOf(w, parentOf(w, up(w))).Signal(syscall.SIGINT))
+	awaitSignals(w, "SIGINT")
+	w.Until("Ctrl-C has cut the grace short", func() bool {
+		shell.Type("\x03")
+		return len(ps(w)) == 0
+	})
+}
+
+func TestSuspendAndResume(t *testing.T) {
+	for name, suspend := range map[string]string{"Ctrl-Z": ":", "by itself": "kill -STOP $$"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			shell := w.Shell()
+			enter(shell, here("sh", "-c", "set -- \""+suspend+"\"; "+asker)...)
+			if running(w, up(w)); suspend == ":" {
+				shell.Type("\x1a")
+			}
+			shell.Sees("Stopped")
+			shell.Type("fg; echo status=$?\nhello\n")
+			shell.Sees("heard hello")
+			shell.Sees("status=0")
+		})
+	}
+}
+
+func TestCtrlZDoesNothingWhereNoShellCouldResume(t *testing.T) {
+	w := newWorld(t)
+	terminal := w.Terminal(here("sh", "-c", asker)...)
+	running(w, up(w))
+	terminal.Type("\x1a")
+	terminal.Sees(`\^Z`)
+	terminal.Type("hello\n")
+	terminal.Sees("heard hello")
+}
+
+func TestSuspendedJobCanBeEnded(t *testing.T) {
+	for name, end := range map[string]func(*world.World, *world.Terminal){
+		"by closing the terminal": func(_ *world.World, shell *world.Terminal) { shell.Close() },
+		"by stop":                 func(w *world.World, _ *world.Terminal) { w.Belay("stop", "counter") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			shell := w.Shell()
+			enter(shell, here("--grace", "0s", "counter")...)
+			command := up(w)
+			running(w, command)
+			shell.Type("\x1a")
+			shell.Sees("Stopped")
+			end(w, shell)
+			w.Until("the job has ended", func() bool { return !command.Alive() && len(ps(w)) == 0 })
+		})
+	}
+}
+
+func TestTerminalIsMendedOnlyAfterAnAbnormalEnd(t *testing.T) {
+	for ending, echoes := range map[string]bool{"kill -KILL $$": true, "exit": false} {
+		t.Run(ending, func(t *testing.T) {
+			w := newWorld(t)
+			command := text.Quote(here("sh", "-c", `stty raw -echo; printf '\033[?1049hDRAWN'; `+ending)...)
+			terminal := w.Terminal("sh", "-c", command+"; echo OVER; read line")
+			terminal.Sees("DRAWN")
+			if shown := terminal.Sees("OVER"); echoes {
+				w.Contains(shown, "\x1b[?1049l", "\x1b[?25h", "\x1b[?1000l", "\x1b[?2004l")
+			} else {
+				equal(w, "what belay added", shown, "OVER")
+			}
+			terminal.Control(func(fd int) error {
+				modes, err := unix.IoctlGetTermios(fd, unix.TCGETS)
+				equal(w, "echo", modes.Lflag&unix.ECHO != 0, echoes)
+				return err
+			})
+		})
+	}
+}
+
+func TestForegroundComesBackFromAKilledShell(t *testing.T) {
+	w := newWorld(t)
+	shell := w.Shell()
+	enter(shell, "sh", "-c", "belay run --here bash --norc -ic 'kill -KILL $$'; "+asker)
+	up(w)
+	shell.Type("hello\n")
+	shell.Sees("heard hello")
+}
