@@ -46,7 +46,7 @@ type checkup func(a *App, ctx context.Context, fix bool) []Finding
 func (a *App) Doctor(ctx context.Context, fix bool) []Finding {
 	defer a.Waiting("examining")()
 	var findings []Finding
-	for _, check := range []checkup{(*App).checkContainment, (*App).checkJobs} {
+	for _, check := range []checkup{(*App).checkContainment, (*App).checkJobs, (*App).checkSessions} {
 		for _, finding := range check(a, ctx, fix) {
 			finding.Hints = append([]fault.Hint{}, finding.Hints...)
 			findings = append(findings, finding)
@@ -125,4 +125,23 @@ func (a *App) checkHome(fix bool) Finding {
 		finding = finding.To("make it private", "chmod", "700", dir)
 	}
 	return finding
+}
+
+func (a *App) checkSessions(ctx context.Context, fix bool) (findings []Finding) {
+	const area = "sessions"
+	problems, err := a.CheckSessions(ctx, fix)
+	if err != nil {
+		findings = append(findings, Finding{Area: area, Name: "records", Verdict: Problem, Detail: err.Error()})
+	}
+	for _, p := range problems {
+		finding := Finding{Area: area, Name: p.Session, Verdict: Problem, Detail: p.Problem + " (in " + p.Workspace + ")", Hints: p.Hints}
+		if p.Fixed {
+			finding.Verdict = Fixed
+		}
+		findings = append(findings, finding)
+	}
+	if len(findings) == 0 {
+		findings = append(findings, Finding{Area: area, Name: "operations", Verdict: Fine, Detail: "none is half done"})
+	}
+	return findings
 }

@@ -16,8 +16,8 @@ func (a *App) History(name string) ([]job.Entry, error) {
 		return entries, nil
 	}
 	sessions := map[string]bool{}
-	if id, ok := a.sessionID(name); ok {
-		sessions[id] = true
+	if s, err := a.FindSession(name); err == nil {
+		sessions[s.ID] = true
 	} else {
 		for _, e := range entries {
 			if e.Session.Name == name {

@@ -1,54 +1,108 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/belay-cli/belay/internal/agent"
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/keeper"
 )
 
 // RunOptions says what `belay run` runs, and where.
 type RunOptions struct {
-	Command []string
-	Here    bool
+	EnterOptions
 
 	Grace   *time.Duration // nil for the configured one
 	Timeout time.Duration
 	Owner   int
 	Limits  keeper.Limits
 	Isolate bool
+}
 
-	// Starting is called just before the command starts, from when signals are its own.
+// A RunWatcher follows a foreground job.
+type RunWatcher struct {
+	// Starting is called just before the command starts. Signals are then the job's.
 	Starting func()
+	// Ended is called when the job is gone, before its session is seen to.
+	Ended func(job.Exit)
 }
 
-// Run runs a command in the foreground, as a job.
-func (a *App) Run(ctx context.Context, opts RunOptions) (job.Exit, error) {
-	cfg, err := config.Load("")
+// Run runs a command in the foreground, as a job, and returns how it left its session.
+// An error means that the command did not start.
+func (a *App) Run(ctx context.Context, opts RunOptions, watcher RunWatcher) (*Farewell, error) {
+	visit, spec, err := a.enterToRun(ctx, opts)
 	if err != nil {
-		return job.Exit{}, err
+		return nil, err
 	}
-	a.ReapInPassing(ctx)
-	spec := job.Spec{
-		Label:   job.Label{Origin: job.FromRun, Agent: agent.Identify(opts.Command)},
-		Command: agent.Contain(ctx, opts.Command), Dir: a.Dir,
-		Foreground: &keeper.Foreground{PassCtrlC: cfg.CtrlC == config.CtrlCPass},
-		Grace:      cfg.Grace, Timeout: opts.Timeout, Owner: opts.Owner, Spare: cfg.Spare,
-		Limits: opts.Limits, Isolate: opts.Isolate,
-		Registered: func() error {
-			opts.Starting()
-			return nil
-		},
+	// git's keeper would otherwise sit idle for as long as the job lives.
+	git.Close()
+	spec.Foreground = &keeper.Foreground{PassCtrlC: visit.Config.CtrlC == config.CtrlCPass}
+	spec.Registered = func() error {
+		visit.Unlock()
+		watcher.Starting()
+		return nil
 	}
-	if opts.Grace != nil {
-		spec.Grace = *opts.Grace
+	exit, err := a.Jobs().Run(ctx, spec)
+	if err == nil {
+		watcher.Ended(exit)
 	}
-	return a.Jobs().Run(ctx, spec)
+	if err == nil && !exit.Graceful {
+		// The fronts of inner jobs may have been killed before they could close their records.
+		a.ReapInPassing(ctx)
+	}
+	return a.leaveAfterRun(ctx, visit), err
 }
 
-func (a *App) nearSession() job.SessionRef { return job.SessionRef{} }
+// RunDetached starts a command on a terminal of its own, and returns once it runs.
+func (a *App) RunDetached(ctx context.Context, opts RunOptions, detach DetachOptions) (job.Record, error) {
+	visit, spec, err := a.enterToRun(ctx, opts)
+	if err != nil {
+		return job.Record{}, err
+	}
+	defer visit.Unlock()
+	rec, err := a.Detach(ctx, spec, visit.Config, detach)
+	if err != nil {
+		a.leaveAfterRun(ctx, visit)
+	}
+	return rec, err
+}
 
-func (a *App) sessionID(string) (string, bool) { return "", false }
+func (a *App) enterToRun(ctx context.Context, opts RunOptions) (*Visit, job.Spec, error) {
+	a.ReapInPassing(ctx)
+	visit, err := a.Enter(ctx, opts.EnterOptions)
+	if err != nil {
+		return nil, job.Spec{}, err
+	}
+	name := agentName(visit.Config, opts.Command)
+	table, _ := visit.Config.Agent(name)
+	env, err := table.Env.Get()
+	if err != nil {
+		a.leaveAfterRun(ctx, visit)
+		return nil, job.Spec{}, err
+	}
+	var vars config.Vars
+	if visit.Session != nil {
+		vars = visit.Session.Vars()
+	}
+	configured := cmp.Or(table.Grace, visit.Config.Grace)
+	return visit, job.Spec{
+		Label:   job.Label{Origin: job.FromRun, Agent: name, Session: visit.Ref()},
+		Command: agent.Contain(ctx, opts.Command), Dir: visit.Dir, Env: append(visit.Env, env.Expand(vars)...),
+		Grace: *cmp.Or(opts.Grace, &configured), Timeout: opts.Timeout, Owner: opts.Owner,
+		Spare: visit.Config.Spare, Limits: opts.Limits, Isolate: opts.Isolate,
+	}, nil
+}
+
+// leaveAfterRun keeps the session if it cannot be seen to: the command's status stands.
+func (a *App) leaveAfterRun(ctx context.Context, visit *Visit) *Farewell {
+	visit.Unlock()
+	farewell, err := a.Leave(ctx, visit.SessionID())
+	if err != nil {
+		a.warn("session %s stays as it is: %v", visit.Session.Name, err)
+	}
+	return farewell
+}

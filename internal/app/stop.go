@@ -9,6 +9,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
 )
 
@@ -18,6 +19,18 @@ func (a *App) FindJob(word string) (job.Record, error) { return a.Jobs().Find(wo
 // FindJobs is FindJob, except that a session's name means all of its jobs.
 func (a *App) FindJobs(word string) ([]job.Record, error) {
 	return a.Jobs().FindAll(word, a.nearSession())
+}
+
+// nearSession says where the person is. Jobs can be found whatever state that is in.
+func (a *App) nearSession() job.SessionRef {
+	w, err := a.Workspace()
+	switch {
+	case err != nil:
+		return job.SessionRef{}
+	case w.Current != nil:
+		return SessionRef(w.Current)
+	}
+	return job.SessionRef{Workspace: store.Raw(w.Root)}
 }
 
 // SelectJobs returns, once each, the jobs that words mean and the live ones of group.
@@ -72,6 +85,17 @@ func (a *App) mayStop(jobs []job.Record) error {
 func (a *App) StopJobs(ctx context.Context, jobs []job.Record) ([]job.Record, error) {
 	if err := a.mayStop(jobs); err != nil {
 		return nil, err
+	}
+	bySession := map[string][]string{}
+	for _, rec := range jobs {
+		if rec.Live() {
+			bySession[rec.Session.ID] = append(bySession[rec.Session.ID], rec.ID)
+		}
+	}
+	for sessionID, ids := range bySession {
+		if err := a.BeforeStop(ctx, sessionID, ids...); err != nil {
+			return nil, err
+		}
 	}
 	defer a.Waiting("waiting for %s to stop", text.Plural(len(jobs), "job"))()
 	return a.Jobs().StopAll(ctx, jobs)
@@ -143,6 +167,7 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 			return stopped, err
 		}
 	}
+	a.StopSweeps(ctx)
 	_, err := a.Jobs().Reap(ctx, job.Thoroughly)
 	return stopped, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/app"
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/keeper"
 )
@@ -37,6 +38,7 @@ func Main(args []string) keeper.Status {
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
 	}
+	git.Close()
 	return c.conclude(cmd, err)
 }
 

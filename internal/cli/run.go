@@ -11,6 +11,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/app"
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
 )
 
 func init() { register("run", newRunCommand) }
@@ -18,46 +19,118 @@ func init() { register("run", newRunCommand) }
 func newRunCommand(c *console) *cobra.Command {
 	var opts app.RunOptions
 	var grace time.Duration
+	var detach bool
+	var detachOpts app.DetachOptions
 	cmd := &cobra.Command{
-		Use:     "run [-s NAME | --here] [flags] COMMAND...",
-		Short:   "Run an agent in its own worktree, and leave nothing running",
-		Example: "belay run claude\nbelay run --here --timeout 10m npm test",
+		Use:   "run [-s NAME | --here] [flags] COMMAND...",
+		Short: "Run an agent in its own worktree, and leave nothing running",
+		Long: `Run a command as a job: when it ends, however it ends, so does every process that it
+started. In a repository it runs in a new session, which stays if it holds work; inside
+a session, in that one; elsewhere, in place. belay ends with the command's own status.`,
+		Example: "belay run claude\nbelay run -s fix-login --carry codex\nbelay run --here --timeout 10m npm test",
 		Args:    takes(1, -1, "a command, such as claude"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts.Command = args
-			if cmd.Flags().Changed("grace") {
+			if opts.Command = args; cmd.Flags().Changed("grace") {
 				opts.Grace = &grace
 			}
-			return c.run(cmd.Context(), opts)
+			if err := checkRunFlags(cmd, opts); err != nil {
+				return err
+			}
+			if err := c.checkDetach(detach, detachOpts); err != nil {
+				return err
+			}
+			if !detach && !detachOpts.Attaching {
+				return c.run(cmd.Context(), opts)
+			}
+			rec, err := c.app.RunDetached(cmd.Context(), opts, detachOpts)
+			if err != nil {
+				return err
+			}
+			return c.detached(cmd.Context(), rec, detachOpts)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	flags.StringVarP(&opts.Name, "session", "s", "", "make or reuse the session `NAME`")
 	flags.BoolVar(&opts.Here, "here", false, "run in place, and make no session")
+	flags.StringVar(&opts.From, "from", "", "base a new session on `REF`")
+	flags.BoolVar(&opts.Carry, "carry", false, "copy your uncommitted files into a new session")
+	flags.BoolVar(&opts.Ephemeral, "ephemeral", false, "afterwards move the new session to the trash, whatever it holds")
+	addDetachFlags(cmd, &detach, &detachOpts)
 	durationFlag(cmd, &grace, "grace", "time to clean up before SIGKILL (5s unless configured)")
 	durationFlag(cmd, &opts.Timeout, "timeout", "stop the job after this long, with status 124")
 	flags.IntVar(&opts.Owner, "owner", 0, "stop the job when the process `PID` ends")
 	sizeFlag(cmd, &opts.Limits.Memory, "memory", "cap the job's memory")
 	flags.IntVar(&opts.Limits.Processes, "max-processes", 0, "cap the job's processes and threads at `N`")
 	flags.BoolVar(&opts.Isolate, "isolate", false, "add a PID namespace, which the kernel ends even if belay is killed")
+	_ = cmd.RegisterFlagCompletionFunc("session", c.completeSessions())
 	return passesStatus(cmd)
+}
+
+// checkRunFlags refuses values that would otherwise read as no flag at all.
+func checkRunFlags(cmd *cobra.Command, opts app.RunOptions) error {
+	given := cmd.Flags().Changed
+	for _, flag := range []string{"session", "from", "carry", "ephemeral"} {
+		if opts.Here && given(flag) {
+			return badUsage("--here makes no session, so it cannot go with --%s", flag)
+		}
+	}
+	switch {
+	case given("session") && opts.Name == "":
+		return session.CheckName("")
+	case given("from") && opts.From == "":
+		return badUsage("--from needs a branch or a commit")
+	case given("owner") && opts.Owner <= 0:
+		return badUsage("--owner needs the pid of a running process")
+	case given("max-processes") && opts.Limits.Processes <= 0:
+		return badUsage("--max-processes needs a number above 0")
+	case given("memory") && opts.Limits.Memory <= 0:
+		return badUsage("--memory needs a size above 0")
+	}
+	return nil
 }
 
 // run runs a foreground job, says what became of it, and ends as the command did.
 func (c *console) run(ctx context.Context, opts app.RunOptions) error {
 	// A closed stderr must not cut the clean-up short, nor change the status.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	opts.Starting = func() { c.signals.release() }
-	exit, err := c.app.Run(ctx, opts)
+	var exit job.Exit
+	var resumeSignals func()
+	farewell, err := c.app.Run(ctx, opts, app.RunWatcher{
+		Starting: func() { resumeSignals = c.signals.release() },
+		Ended: func(ended job.Exit) {
+			exit = ended
+			resumeSignals()
+			c.sayExit(exit)
+		},
+	})
 	if err != nil {
+		if farewell != nil && farewell.Removed && farewell.Info.HoldsWork() {
+			c.showFarewell(farewell)
+		}
 		return err
 	}
-	c.sayExit(exit)
+	c.showFarewell(farewell)
+	if exit.Reason == job.ByBelayKilled {
+		return exitCode(job.OwnFailureCode)
+	}
 	return exitWith(exit.Status())
 }
 
 // sayExit says what the command's own output and status do not.
 func (c *console) sayExit(exit job.Exit) {
+	switch exit.Reason {
+	case job.ByTimeout:
+		c.Say("the job timed out")
+	case job.ByOwner:
+		c.Say("the job's owner ended, and so did the job")
+	case job.ByBlocked:
+		c.Say("the job is blocked: " + exit.Blocked)
+	case job.ByOutOfMemory:
+		c.Warn("the job ran out of memory, and the kernel killed it")
+	case job.ByBelayKilled:
+		c.Warn("the job's keeper was killed, so the job was stopped")
+	}
 	if cleanup := exit.Cleanup(); len(exit.Unkillable) > 0 {
 		c.Warn(cleanup)
 		c.suggest("try again", "belay", "reap")

@@ -13,7 +13,9 @@ import (
 const (
 	// TimeoutCode is the exit code of a job that ran out of time, as for timeout(1).
 	TimeoutCode = 124
-	blockedCode = 2
+	// OwnFailureCode is the status for a failure of belay's rather than of the command.
+	OwnFailureCode = 125
+	blockedCode    = 2
 	// mostListed keeps the record of a fork storm small.
 	mostListed = 50
 )

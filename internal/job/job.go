@@ -308,7 +308,7 @@ func StartFailure(err error) Exit {
 func StartCode(err error) int {
 	switch start, ok := errors.AsType[*keeper.StartError](err); {
 	case !ok:
-		return 125
+		return OwnFailureCode
 	case start.NotFound():
 		return 127
 	}

@@ -71,9 +71,9 @@ func TestRecordsFromElsewhere(t *testing.T) {
 		retired bool
 		reason  Reason
 	}{
-		"before a reboot":     {func(rec *Record) { rec.Scope.Boot = "earlier" }, true, ByReboot},
-		"another host":        {func(rec *Record) { rec.Scope.Boot, rec.Scope.Host = "other", "other" }, false, ByBelayKilled},
-		"another container":   {func(rec *Record) { rec.Scope.Namespace = "other" }, false, ByBelayKilled},
+		"before a reboot":       {func(rec *Record) { rec.Scope.Boot = "earlier" }, true, ByReboot},
+		"another host":          {func(rec *Record) { rec.Scope.Boot, rec.Scope.Host = "other", "other" }, false, ByBelayKilled},
+		"another container":     {func(rec *Record) { rec.Scope.Namespace = "other" }, false, ByBelayKilled},
 		"a container long gone": {func(rec *Record) { rec.Scope.Namespace, rec.Started = "other", time.Time{} }, true, ByBelayKilled},
 	} {
 		t.Run(name, func(t *testing.T) {
