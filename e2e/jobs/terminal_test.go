@@ -67,7 +67,8 @@ func TestSuspendAndResume(t *testing.T) {
 			w := newWorld(t)
 			shell := w.Shell()
 			enter(shell, here("sh", "-c", "set -- \""+suspend+"\"; "+asker)...)
-			if running(w, up(w)); suspend == ":" {
+			if command := up(w); suspend == ":" {
+				running(w, command)
 				shell.Type("\x1a")
 			}
 			shell.Sees("Stopped")

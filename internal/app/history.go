@@ -16,8 +16,8 @@ func (a *App) History(name string) ([]job.Entry, error) {
 		return entries, nil
 	}
 	sessions := map[string]bool{}
-	if s, err := a.FindSession(name); err == nil {
-		sessions[s.ID] = true
+	if id, ok := a.sessionID(name); ok {
+		sessions[id] = true
 	} else {
 		for _, e := range entries {
 			if e.Session.Name == name {
@@ -32,4 +32,12 @@ func (a *App) History(name string) ([]job.Entry, error) {
 		return nil, fault.Fail("the journal has no session or job called %s", text.Quote(name)).To("see all of it", "belay", "history")
 	}
 	return entries, nil
+}
+
+func (a *App) sessionID(name string) (string, bool) {
+	s, err := a.FindSession(name)
+	if err != nil {
+		return "", false
+	}
+	return s.ID, true
 }

@@ -90,8 +90,9 @@ func NewExit(status keeper.Status, category Category, reason Reason) Exit {
 
 func exitOf(result keeper.Result, asked *Request) Exit {
 	exit := NewExit(classify(result, asked))
-	if asked != nil && asked.Done {
+	if asked != nil {
 		exit.Message, exit.Blocked = asked.Summary, asked.Blocked
+		result.Leftovers = slices.DeleteFunc(result.Leftovers, func(p keeper.Process) bool { return p.Pid == asked.Asker })
 	}
 	exit.Graceful, exit.CleanupMS = result.Graceful, result.Cleanup.Milliseconds()
 	exit.LeftoverCount = len(result.Leftovers)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"syscall"
 
@@ -20,6 +21,7 @@ type Request struct {
 	Done    bool   `json:"done,omitempty"`
 	Blocked string `json:"blocked,omitempty"`
 	Summary string `json:"summary,omitempty"`
+	Asker   int    `json:"asker,omitempty"` // a pid, which is no leftover if it is in the job
 }
 
 func (r Registry) request(id string) *Request {
@@ -39,6 +41,7 @@ func (r Registry) Ask(id string, request Request) error {
 	case !rec.Here():
 		return fault.Fail("job %s runs on another machine or in another container (%s); stop it there", rec.Title(), rec.Scope.Host)
 	}
+	request.Asker = os.Getpid()
 	// The first request stands. A full disk must not keep a job from being stopped.
 	if r.request(id) == nil {
 		if err := requestFormat.WriteVolatile(r.file(id, requestFile), request); err != nil && request.Done {
