@@ -59,6 +59,13 @@ func TestHereCommitsNothingAndListsOnlyItsOwnChanges(t *testing.T) {
 	equal(b, "prompt", b.prompt(3), "From\nstdin")
 }
 
+func TestWhatIsLeftUncommittedIsNamed(t *testing.T) {
+	b := textAgent(t, `touch $n.txt`)
+	b.Contains(b.task(task.Complete, "--verify", "touch built", "Try").all("warning")[1].Message, "checks changed", "built")
+	b.Contains(b.task(task.Complete, "--permissions", "read", "Look").all("warning")[1].Message, "read-only", "2.txt")
+	equal(b, "commits", b.Sh("git rev-list --count fix"), "2")
+}
+
 func TestMergeLandsOrBlocks(t *testing.T) {
 	b := textAgent(t, `echo $n >c.txt`)
 	b.Write("c.txt", "in the way")
@@ -121,4 +128,22 @@ func TestReportCoversTasksAndLeftovers(t *testing.T) {
 	b.Belay("report", "--output", "page.html")
 	b.Contains(b.Read("page.html"), "Make &lt;script&gt;")
 	b.Contains(b.Belay("report", "--output", "-").Stdout, "<!doctype html>")
+}
+
+func TestWhyExplainsTheLastFailureThatStands(t *testing.T) {
+	b := textAgent(t, `test $n = 3`)
+	type why struct {
+		Failed              bool
+		Type, Cause, Reason string
+		Attempts            []string
+	}
+	equal(b, "with no history", world.JSON[why](b.World, 0, "history", "--why").Failed, false)
+	b.Exits(127, "belay", "run", "--here", "sh", "-c", "no-such-program")
+	b.task(task.Failed, "--crash-retries", "1", "Try")
+	got := world.JSON[why](b.World, 0, "history", "--why")
+	equal(b, "a task", []any{got.Type, got.Cause, len(got.Attempts)}, []any{"task", "crash", 2})
+
+	b.task(task.Complete)
+	b.Contains(b.Belay("history", "--why").Stdout, "exit 127", "not found", "no-such-program")
+	b.Contains(b.Belay("history", "--why", "fix").Stdout, "nothing on record has failed")
 }

@@ -106,3 +106,23 @@ func TestTaskFollowsItsSessionThroughARename(t *testing.T) {
 	result := b.ends(task.Complete, b.Start("belay", "task", "--json", "-s", "better").Wait()).result()
 	equal(b, "session and branch", []string{result.Session, b.Sh("git ls-tree --name-only better c.txt")}, []string{"better", "c.txt"})
 }
+
+func TestForcedRemovalEndsTheTaskAndKeepsItsWork(t *testing.T) {
+	b := textAgent(t, "touch half; "+pause)
+	running := b.start("Wait")
+	b.Marked("paused")
+	b.Belay("rm", "--force", "fix")
+	b.ends(task.Interrupted, running.Wait())
+	equal(b, "sessions", b.sessions(), nil)
+	b.Belay("restore", "fix")
+	equal(b, "files", b.task(task.Complete).result().Changed, []string{"half"})
+}
+
+func TestNewAgentWaitsForTheOldOneToEnd(t *testing.T) {
+	b := textAgent(t, `if test $n = 1; then trap '' TERM; `+pause+`; fi; ! kill -0 "$(cat "$ROOT/paused")"`)
+	first := b.start("--crash-retries", "0", "Wait")
+	b.Marked("paused")
+	first.Signal(syscall.SIGKILL)
+	b.Until("belay has died", func() bool { return syscall.Kill(first.Pid, 0) != nil })
+	b.task(task.Complete)
+}

@@ -79,3 +79,8 @@ func TestTellDuringACheckEarnsAnotherAttempt(t *testing.T) {
 	equal(b, "checks", len(b.ends(task.Complete, running.Wait()).all("verify")), 2)
 	b.Contains(b.prompt(2), "Try", "Also $(this)")
 }
+
+func TestAgentCannotTellItsOwnTask(t *testing.T) {
+	b := textAgent(t, `belay tell fix allow; test $? = 2`)
+	b.task(task.Complete, "--crash-retries", "0", "Try")
+}

@@ -199,8 +199,9 @@ func (r *taskRun) checkouts() task.Work {
 	var work task.Work
 	if !r.spec.Here {
 		s := r.visit.Session
+		commits := r.spec.Permissions != string(agent.Read) // else it could only be someone else's work
 		for _, c := range s.Repos {
-			work = append(work, task.Checkout{Worktree: s.Worktree(c), Rel: string(c.Rel), Commits: true, Branch: c.Branch})
+			work = append(work, task.Checkout{Worktree: s.Worktree(c), Rel: string(c.Rel), Commits: commits, Branch: c.Branch})
 		}
 	} else if worktree, err := git.Find(r.Dir); err == nil && worktree.Path != "" {
 		work = task.Work{{Worktree: worktree, Rel: "."}}

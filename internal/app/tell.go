@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/task"
 )
@@ -84,8 +85,8 @@ func (a *App) Tell(ctx context.Context, name string, here bool, message string) 
 		return Told{}, err
 	}
 	// Or an agent could grant itself what it has asked permission for.
-	if err := a.RefuseAgents("tell a task what to do"); err != nil {
-		return Told{}, err
+	if caller, ok := a.callingAgent(); ok && caller.Origin == job.FromTask && (caller.Session.ID == place.key || string(caller.Dir) == place.key) {
+		return Told{}, fault.Refuse("an agent may not answer or steer its own task")
 	}
 	defer a.Waiting("waiting for the task to take the message")()
 	for {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 	"time"
 
@@ -46,10 +45,14 @@ func newHistoryCommand(c *console) *cobra.Command {
 		Example: "belay history\nbelay history fix-login --why",
 		Args:    takes(0, 1, ""),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			name := append(args, "")[0]
+			if opts.why {
+				return c.explainFailure(name)
+			}
 			if c.json && !cmd.Flags().Changed("limit") {
 				opts.limit = 0
 			}
-			return c.history(cmd.Context(), opts, append(args, "")[0])
+			return c.history(name, opts.limit)
 		},
 	}
 	cmd.Flags().BoolVar(&opts.why, "why", false, "explain the last failure")
@@ -57,13 +60,13 @@ func newHistoryCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func (c *console) history(_ context.Context, opts historyOptions, name string) error {
+func (c *console) history(name string, limit int) error {
 	entries, err := c.app.History(name)
 	if err != nil {
 		return err
 	}
-	if opts.limit > 0 {
-		entries = entries[max(0, len(entries)-opts.limit):]
+	if limit > 0 {
+		entries = entries[max(0, len(entries)-limit):]
 	}
 	rows := make([]historyRow, len(entries))
 	for i, e := range entries {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func (f *taskFlags) prompt(stdin io.Reader, args []string) (string, error) {
 	case len(args) > 1:
 		return "", badUsage("the prompt is one argument, so quote it: %s", text.Quote(strings.Join(args, " ")))
 	case f.promptIsStdin(args):
-		return readPrompt(stdin, "-")
+		return readPrompt(untilStopped(f.cmd.Context(), stdin), "-")
 	case len(args) == 0:
 		return readPrompt(stdin, f.file)
 	}
@@ -127,6 +128,17 @@ func readPrompt(stdin io.Reader, path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return prompt, nil
+}
+
+// untilStopped lets the end of ctx interrupt a read that waits, as on a terminal.
+func untilStopped(ctx context.Context, source io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(writer, source)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }
 
 // dollarFlag adds a flag that reads "5", "2.50" or "$2.50".

@@ -87,7 +87,10 @@ func (p *taskProgress) question(q task.Question) {
 }
 
 func (p *taskProgress) check(v task.Verify) {
-	took := (time.Duration(v.DurationMS) * time.Millisecond).Round(100 * time.Millisecond)
+	took := time.Duration(v.DurationMS) * time.Millisecond
+	if took > time.Second {
+		took = took.Round(100 * time.Millisecond)
+	}
 	if v.Passed {
 		p.marked(green, "✓", fmt.Sprintf("%s (%s)", v.Command, text.Duration(took)))
 		return

@@ -47,7 +47,7 @@ queue is queued again.`,
 func (c *console) tell(ctx context.Context, name string, here bool, message string) error {
 	err := task.ValidateMessage(message)
 	if message == "-" {
-		message, err = readPrompt(c.stdin, "-")
+		message, err = readPrompt(untilStopped(ctx, c.stdin), "-")
 	}
 	if err != nil {
 		return err

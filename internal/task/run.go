@@ -199,6 +199,14 @@ func (r *runner) conclude(ctx context.Context, finish Finish) Result {
 	r.closing = true
 	result := r.state.Conclude(finish, r.changed)
 	r.mu.Unlock()
+	if result.Verified && !result.Merged {
+		if left := r.Work.uncommitted(ctx); len(left) > 0 {
+			r.warn("the checks changed files, which are not committed: %s", text.List(left, 5))
+		}
+	}
+	if r.Policy.Level == agent.Read && len(r.changed) > 0 {
+		r.warn("files changed during a read-only task, and are not committed: %s", text.List(r.changed, 5))
+	}
 	if err := r.record(Entry{Result: &result}); err != nil {
 		r.warn("%v", err)
 	}

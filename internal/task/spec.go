@@ -74,6 +74,8 @@ func (s Spec) Validate() error {
 		return fault.Fail("--merge and --pr exclude each other")
 	case s.Here && (s.Merge || s.PR):
 		return fault.Fail("--here commits nothing, so there is nothing for --merge or --pr to land")
+	case s.Permissions == "read" && (s.Merge || s.PR):
+		return fault.Fail("--permissions read changes nothing, so there is nothing for --merge or --pr to land")
 	case s.Here && (s.Session != "" || s.From != ""):
 		return fault.Fail("--here works in place, so it excludes --session and --from")
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -47,19 +48,19 @@ func oneLine(text string, width int) string {
 	return cut + "…"
 }
 
-// commitMessage makes a message of the agent's summary, or of the prompt if it gave none.
+// commitMessage makes a message of the agent's summary. The prompt gives the subject
+// if the summary opens with no more than a "Done."
 func commitMessage(summary, prompt string) string {
 	summary = strings.TrimSpace(printable(summary))
-	asked := Headline(prompt, lineWidth)
-	subject := Headline(summary, subjectWidth)
-	if subject == "" {
-		return cmp.Or(oneLine(asked, subjectWidth), "Save the task's work") + "\n"
+	subject, asked := Headline(summary, subjectWidth), Headline(prompt, lineWidth)
+	body, trailer := summary, "Task: "+asked
+	if first, rest, _ := strings.Cut(summary, "\n"); !strings.Contains(subject, " ") {
+		subject, trailer = cmp.Or(oneLine(asked, subjectWidth), "Save the task's work"), ""
+	} else if Headline(first, lineWidth) == subject {
+		body = strings.TrimSpace(rest)
 	}
-	body := summary
-	if first, rest, _ := strings.Cut(summary, "\n"); Headline(first, lineWidth) == subject {
-		body = rest
-	}
-	return strings.Join([]string{subject, strings.TrimSpace(body), "Task: " + asked}, "\n\n") + "\n"
+	paragraphs := slices.DeleteFunc([]string{subject, body, trailer}, func(p string) bool { return p == "" })
+	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
 // printable drops the colours and control characters from a program's output.

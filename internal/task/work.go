@@ -112,6 +112,20 @@ func (w Work) changed(ctx context.Context, baseline Baseline) ([]string, error) 
 	return slices.Compact(changed), nil
 }
 
+// uncommitted lists, as far as git tells, the files that a commit would take now.
+func (w Work) uncommitted(ctx context.Context) (files []string) {
+	for _, checkout := range w {
+		if !checkout.Commits {
+			continue
+		}
+		status, _ := checkout.Status(ctx)
+		for _, file := range status.Paths() {
+			files = append(files, path.Join(checkout.Rel, file))
+		}
+	}
+	return files
+}
+
 func (c Checkout) committedBetween(ctx context.Context, from, to string) ([]string, error) {
 	switch {
 	case from == to || to == "":
