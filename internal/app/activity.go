@@ -8,7 +8,6 @@ import (
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/notify"
-	"github.com/belay-cli/belay/internal/store"
 )
 
 // NotifyCommand is the hidden command that delivers a notification for a hook,
@@ -33,7 +32,7 @@ func (a *App) SetActivity(ctx context.Context, rec job.Record, activity job.Acti
 	if activity != job.Waiting || rec.Origin == job.FromTask {
 		return nil
 	}
-	if target, err := a.notifyTarget(rec); target == "" {
+	if target, err := notifyTarget(rec); target == "" {
 		return err
 	}
 	const maxDetail = 4096 // an argument's size is limited
@@ -70,7 +69,7 @@ func (a *App) Notify(ctx context.Context, cfg *config.Config, event notify.Event
 }
 
 func (a *App) notifyOf(ctx context.Context, rec job.Record, event notify.Event) {
-	cfg, err := a.configOfJob(ctx, rec)
+	cfg, err := configOfJob(rec)
 	if err != nil {
 		a.warn("no notification was sent: %v", err)
 		return
@@ -79,14 +78,14 @@ func (a *App) notifyOf(ctx context.Context, rec job.Record, event notify.Event) 
 	a.Notify(ctx, cfg, event)
 }
 
-func (a *App) notifyTarget(rec job.Record) (string, error) {
-	cfg, err := a.configOfJob(context.Background(), rec)
+func notifyTarget(rec job.Record) (string, error) {
+	cfg, err := configOfJob(rec)
 	if err != nil {
 		return "", err
 	}
 	return cfg.Notify.Get()
 }
 
-func (a *App) configOfJob(_ context.Context, rec job.Record) (*config.Config, error) {
-	return config.Load(string(store.Raw(rec.Session.Workspace)))
+func configOfJob(rec job.Record) (*config.Config, error) {
+	return config.Load(string(rec.Session.Workspace))
 }

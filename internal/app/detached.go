@@ -72,11 +72,73 @@ func (a *App) abandon(ctx context.Context, rec job.Record) {
 // ServeDetached is the whole life of a detached job's front.
 func (a *App) ServeDetached(ctx context.Context, orders io.Reader, receipts io.Writer) error {
 	return a.Jobs().Serve(ctx, orders, receipts, func(rec job.Record) {
-		ctx := context.WithoutCancel(ctx) // it may be a signal that ended the job
-		if rec.Agent != "" && rec.Exit.Category != job.Interrupted {
-			a.notifyOf(ctx, rec, endOfAgent(*rec.Exit))
-		}
+		after := *a
+		after.Narrator = warningKeeper{jobs: a.Jobs(), id: rec.ID}
+		after.afterDetached(context.WithoutCancel(ctx), rec) // it may be a signal that ended the job
 	})
+}
+
+// A warningKeeper narrates for a front, whose warnings `belay logs` shows.
+type warningKeeper struct {
+	jobs job.Registry
+	id   string
+}
+
+func (warningKeeper) Say(string) {}
+
+func (k warningKeeper) Warn(message string) { k.jobs.LeaveWarning(k.id, message) }
+
+func (a *App) afterDetached(ctx context.Context, rec job.Record) {
+	// A server that ends beside its agent changes nothing about the session.
+	others, _ := a.Jobs().InSession(rec.Session.ID)
+	if rec.Agent != "" || len(others) == 0 {
+		if _, err := a.Leave(ctx, rec.Session.ID); err != nil {
+			a.warn("session %s stays as it is: %v", rec.Session.Name, err)
+		}
+	}
+	if rec.Agent != "" && rec.Exit.Category != job.Interrupted {
+		a.notifyOf(ctx, rec, endOfAgent(*rec.Exit))
+	}
+}
+
+// AwaitFronts waits while the fronts of ended, detached jobs see to their sessions,
+// so that what the caller does next finds the stop hooks run.
+func (a *App) AwaitFronts(ctx context.Context, jobs ...job.Record) {
+	if current, _ := a.Jobs().Current(); current.Origin == job.FromHook {
+		return // its belay may hold the lock that those fronts wait for
+	}
+	const patience = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	defer a.Waiting("waiting for the session's stop hooks")()
+	for _, rec := range jobs {
+		if rec.Detached && rec.Exit != nil && rec.Session.ID != "" && rec.Here() {
+			_ = rec.Front.Wait(ctx) // the job itself is gone in any case
+		}
+	}
+}
+
+// RepeatWarnings passes on what went wrong for a front after its job had ended.
+func (a *App) RepeatWarnings(rec job.Record) {
+	for _, warning := range a.Jobs().Warnings(rec.ID) {
+		a.Narrator.Warn(warning)
+	}
+}
+
+// FarewellOf returns how an ended, detached job has left its session, or nil if there is none now.
+func (a *App) FarewellOf(ctx context.Context, rec job.Record) *Farewell {
+	if rec.Session.ID == "" || rec.Origin != job.FromRun {
+		return nil
+	}
+	s, err := a.sessionByID(rec.Session.ID)
+	if err != nil {
+		return nil
+	}
+	occupants, err := a.Occupants(s)
+	if err != nil {
+		return nil
+	}
+	return &Farewell{Info: s.Inspect(ctx, occupants), Resumable: s.Use.Conversed}
 }
 
 func endOfAgent(exit job.Exit) notify.Event {

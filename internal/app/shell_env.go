@@ -12,8 +12,12 @@ import (
 )
 
 // JobEnvironment returns the variables that a job started here would get.
-func (a *App) JobEnvironment(context.Context) ([]string, error) {
-	return os.Environ(), nil
+func (a *App) JobEnvironment() ([]string, error) {
+	w, _, err := a.surroundings()
+	if w == nil || w.Current == nil {
+		return environInPlace(a.Dir), err
+	}
+	return w.Current.Environ(os.Environ(), a.Dir)
 }
 
 // ShellEnvironment returns the present directory and variables of a shell job.

@@ -5,17 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/belay-cli/belay/internal/agent"
-	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/job/joblog"
 	"github.com/belay-cli/belay/internal/job/jobterm"
+	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -59,11 +57,8 @@ func (o *StartOptions) check() error {
 	return o.Ready.Check()
 }
 
-func (o *StartOptions) label() job.Label {
-	label := job.Label{
-		Name: cmp.Or(o.Name, o.Fallback), Group: o.Group, Kind: o.Kind, Origin: job.FromStart,
-		Agent: agent.Identify(o.Command), Persist: o.Persist,
-	}
+func (o *StartOptions) label(label *job.Label) {
+	label.Origin, label.Name, label.Group, label.Kind, label.Persist = job.FromStart, cmp.Or(o.Name, o.Fallback), o.Group, o.Kind, o.Persist
 	switch {
 	case o.Kind != "":
 	case o.Shell:
@@ -71,7 +66,6 @@ func (o *StartOptions) label() job.Label {
 	case o.Ready.Port != 0 || o.Ready.URL != "":
 		label.Kind = job.KindServer
 	}
-	return label
 }
 
 // Start starts a background job and, if it has a readiness test, waits for it to pass.
@@ -87,7 +81,7 @@ func (a *App) Start(ctx context.Context, opts StartOptions) (job.Record, error) 
 	if opts.Shell {
 		opts.Command = jobterm.Shell()
 	}
-	rec, err := a.startInPlace(ctx, opts, detach)
+	rec, err := a.launch(ctx, opts, detach)
 	if err != nil {
 		return rec, err
 	}
@@ -97,24 +91,26 @@ func (a *App) Start(ctx context.Context, opts StartOptions) (job.Record, error) 
 	return rec, err
 }
 
-func (a *App) startInPlace(ctx context.Context, opts StartOptions, detach DetachOptions) (job.Record, error) {
-	cfg, err := config.Load("")
+func (a *App) launch(ctx context.Context, opts StartOptions, detach DetachOptions) (rec job.Record, err error) {
+	where := EnterOptions{Options: session.Options{Name: opts.Session}, Here: opts.Session == "", Command: opts.Command}
+	visit, spec, err := a.enterToRun(ctx, RunOptions{EnterOptions: where, Grace: opts.Grace, Owner: opts.Owner})
 	if err != nil {
-		return job.Record{}, err
+		return rec, err
 	}
-	a.ReapInPassing(ctx)
-	spec := job.Spec{
-		Label: opts.label(), Command: agent.Contain(ctx, opts.Command), Dir: a.Dir,
-		Grace: *cmp.Or(opts.Grace, &cfg.Grace), Owner: opts.Owner, Spare: cfg.Spare,
-	}
+	defer func() {
+		if visit.Unlock(); err != nil {
+			a.leaveAfterRun(ctx, visit)
+		}
+	}()
+	opts.label(&spec.Label)
 	if opts.Name != "" {
 		release, err := a.claimName(ctx, opts.Name, spec.Session.ID, spec.Dir)
 		if err != nil {
-			return job.Record{}, err
+			return rec, err
 		}
 		defer release()
 	}
-	return a.Detach(ctx, spec, cfg, detach)
+	return a.Detach(ctx, spec, visit.Config, detach)
 }
 
 // claimName refuses a second live job of one name in a session or, outside
@@ -169,54 +165,4 @@ func (a *App) LastWords(rec job.Record) []string {
 	progress, _ := a.Jobs().Progress(rec.ID)
 	words, _ := joblog.LastWords(a.Jobs().LogDir(rec.ID), progress.LogStart, job.LastWordsShown)
 	return words
-}
-
-// Restart runs a detached job's command again, and waits for its readiness test.
-func (a *App) Restart(ctx context.Context, rec job.Record) (job.Record, error) {
-	if err := a.RefuseAgentsUnlessMadeBy(rec.ID, "restart "+rec.Title()+", which it did not start"); err != nil {
-		return rec, err
-	}
-	settings, err := a.Jobs().Settings(rec.ID)
-	if err != nil {
-		return rec, err
-	}
-	a.ReapInPassing(ctx)
-	done := a.Waiting("waiting for %s to stop", rec.Title())
-	err = a.Jobs().Terminal(rec.ID).Restart(ctx)
-	done()
-	if errors.Is(err, jobterm.ErrEnded) {
-		err = a.revive(ctx, rec.ID, settings)
-	} else {
-		err = terminalError(rec, "restart", err)
-	}
-	if err != nil {
-		return rec, err
-	}
-	if rec, err = a.Jobs().Get(rec.ID); err != nil {
-		return rec, err
-	}
-	return a.awaitReady(ctx, rec, settings.Ready)
-}
-
-// revive gives an ended job a new front. The job goes back to its parent if that
-// still lives, and otherwise belongs to the caller's job, as a new one would.
-func (a *App) revive(ctx context.Context, id string, settings job.Settings) error {
-	rec, err := a.Jobs().Wait(ctx, id)
-	if err != nil {
-		return err
-	}
-	order := job.Order{Revive: id, Label: rec.Label, Command: rec.Command, Dir: rec.Dir, Env: store.Raws(os.Environ()), Settings: settings}
-	caller, inJob := a.Jobs().Current()
-	parent, err := a.Jobs().Get(rec.Parent)
-	if rec.Parent != "" && (err != nil || !parent.Trace.Kept()) && !rec.Persist {
-		a.say("the job that started %s has ended, and no longer owns it", rec.Title())
-		order.Label.Parent = caller.ID
-	}
-	order.Escape = inJob && caller.ID != order.Label.Parent
-	if settings.Owner.Pid != 0 && (!rec.Here() || !settings.Owner.Alive()) {
-		return fault.Refuse("%s was to end with process %d, which is gone", rec.Title(), settings.Owner.Pid).
-			To("start its command as a new job", append([]string{"belay", "-C", string(rec.Dir), "start"}, rec.Args()...)...)
-	}
-	_, err = a.Jobs().StartDetached(ctx, order)
-	return err
 }

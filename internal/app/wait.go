@@ -52,6 +52,7 @@ func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout
 	if until == UntilExited {
 		latest, err = a.Jobs().Wait(ctx, rec.ID)
 		held = latest.Exit != nil
+		a.AwaitFronts(ctx, latest)
 	} else {
 		latest, held, err = a.Jobs().Until(ctx, rec.ID, until.holds)
 	}

@@ -53,6 +53,8 @@ func (c *console) attach(ctx context.Context, rec job.Record) (err error) {
 	}
 	c.say("%s ended: %s", rec.Title(), app.DescribeExit(*rec.Exit))
 	c.sayExit(*rec.Exit)
+	c.app.RepeatWarnings(rec)
+	c.showFarewell(c.app.FarewellOf(ctx, rec))
 	return exitCode(rec.Exit.Code)
 }
 

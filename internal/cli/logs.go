@@ -60,9 +60,11 @@ func (c *console) logs(ctx context.Context, word string, opts logsOptions) (err 
 		return err
 	}
 	rec, err := c.app.FindDetached(word)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	defer c.app.RepeatWarnings(rec)
+	switch {
 	case opts.digest:
 		return c.printDigest(rec)
 	case opts.screen:

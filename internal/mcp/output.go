@@ -136,7 +136,7 @@ func (s *server) env(ctx context.Context, in envInput) (envOutput, error) {
 
 func (s *server) environment(ctx context.Context, word string) (dir string, variables []string, err error) {
 	if word == "" {
-		variables, err = s.app.JobEnvironment(ctx)
+		variables, err = s.app.JobEnvironment()
 		return s.app.Dir, variables, err
 	}
 	rec, err := s.findDetached(word)

@@ -1,0 +1,45 @@
+//go:build unix
+
+package background
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/belay-cli/belay/e2e/world"
+)
+
+func TestStartRunsInPlaceOrInTheNamedSession(t *testing.T) {
+	w := newWorld(t).Repository()
+	const report = `echo "$BELAY_SESSION:${PWD##*/}:${BELAY_PORT:+port}"`
+	sh(w.In("src"), "here", report, "--ready-log", ":")
+	equal(w, "in place", w.Belay("logs", "here").Stdout, ":src:\n")
+	sh(w.In("src"), "there", report, "--ready-log", ":", "-s", "fix")
+	equal(w, "in a session", w.Belay("logs", "there").Stdout, "fix:src:port\n")
+
+	w.Belay("wait", "there")
+	w.Belay("rename", "fix", "better")
+	w.Belay("restart", "there")
+	equal(w, "revived after a rename", w.Belay("logs", "there", "--tail", "1").Stdout, "better:src:port\n")
+	w.Belay("wait", "there")
+	w.Belay("rm", "better")
+	w.Contains(w.Exits(1, "belay", "restart", "there").Stderr, "belay restore")
+}
+
+func TestFrontSeesToTheSessionAfterItsJob(t *testing.T) {
+	w := newWorld(t).Repository()
+	w.Config("[hooks]\npost_stop = 'echo ran >$ROOT/hook; exit 3'")
+	id := strings.TrimSpace(w.Belay("run", "-d", "true").Stdout)
+	w.Belay("wait", id)
+	equal(w, "the hook", w.Read(w.Path("hook")), "ran\n")
+	w.Contains(w.Belay("logs", id).Stderr, "post_stop")
+	equal(w, "empty sessions", len(world.JSON[[]struct{}](w, 0, "ls")), 0)
+}
+
+func TestPersonIsToldWhenADetachedAgentIsBlocked(t *testing.T) {
+	w := newWorld(t).Repository()
+	w.Config(`notify = 'echo "$BELAY_MESSAGE" >$ROOT/told'`)
+	w.Script("claude", `belay done --blocked "which database?"; sleep 600`)
+	w.Belay("run", "-d", "-s", "fix", "claude")
+	equal(w, "the message", w.Marked("told"), "claude in fix is blocked: which database?")
+}

@@ -1,0 +1,187 @@
+//go:build unix
+
+package background
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/belay-cli/belay/e2e/world"
+)
+
+func TestReadyPortIsAListenerOfTheJobs(t *testing.T) {
+	w := newWorld(t)
+	sh(w, "web", "echo port 1; serve & wait", "--ready-port", "auto")
+	web, port := jobNamed(w, "web"), w.Marked("port")
+	equal(w, "the job", fmt.Sprint(web.State, " ", web.Kind, web.Ports), "ready server["+port+"]")
+	digest := world.JSON[struct{ URLs, Errors []string }](w, 0, "logs", "web", "--digest")
+	equal(w, "the digest", fmt.Sprint(digest), "{[http://localhost:"+port+"/] []}")
+
+	said := w.Exits(1, "belay", "start", "--name", "other", "--ready-port", port, "--ready-timeout", "300ms", "sleep", "600")
+	w.Contains(said.Stderr, "port "+port)
+	equal(w, "the other job", jobNamed(w, "other").Exit.Category, "timeout")
+}
+
+func TestReadyURLWaitsForAGoodAnswer(t *testing.T) {
+	w := newWorld(t)
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+		if requests.Add(1) < 3 {
+			reply.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	defer server.Close()
+	sh(w, "proxy", `printf '\033[1mup\033[m> '; sleep 600`, "--ready-url", server.URL, "--ready-log", "^up>")
+	equal(w, "requests", requests.Load(), 3)
+	w.Belay("wait", "proxy", "--until", "ready")
+}
+
+func TestFailedStartShowsWhy(t *testing.T) {
+	w := newWorld(t)
+	said := w.Exits(1, "belay", "start", "--ready-log", "listening", "sh", "-c", "echo no $(echo database) >&2; exit 3")
+	w.Contains(said.Stderr, "no database", "exit 3")
+	w.Contains(w.Exits(1, "belay", "start", "no-such-program").Stderr, "command not found")
+	w.Exits(127, "belay", "run", "--here", "-d", "no-such-program")
+	equal(w, "live jobs", len(world.JSON[[]job](w, 0, "ps")), 0)
+}
+
+func TestBadSettingsStartNothing(t *testing.T) {
+	w := newWorld(t).Repository()
+	for _, flags := range [][]string{
+		{"--ready-log", "("}, {"--ready-port", "70000"}, {"--ready-port", "http"}, {"--ready-url", "ftp://x"},
+		{"--kind", "daemon"}, {"--restart", "always"}, {"--shell"}, {"--max-restarts", "-1"},
+	} {
+		w.Exits(1, append(append([]string{"belay", "start", "-s", "new"}, flags...), "true")...)
+	}
+	equal(w, "jobs", len(world.JSON[[]job](w, 0, "ps", "--all")), 0)
+	equal(w, "branches", w.Sh("git branch --list '*new'"), "")
+}
+
+func TestNameInUseIsRefused(t *testing.T) {
+	w := newWorld(t)
+	sh(w, "web", "sleep 600")
+	w.Contains(w.Exits(2, "belay", "start", "--name", "web", "sleep", "600").Stderr, "belay restart")
+}
+
+func TestInterruptedStartLeavesNoJob(t *testing.T) {
+	w := newWorld(t)
+	start := w.Start("belay", "start", "--ready-log", "never", "sh", "-c", "echo $$ >$ROOT/pid; sleep 600")
+	pid := w.MarkedPid("pid")
+	start.Signal(syscall.SIGTERM)
+	equal(w, "status", start.Wait().Status, -int(syscall.SIGTERM))
+	w.Until("the command is gone", func() bool { return !alive(pid) })
+}
+
+func TestRestartKeepsTheJobAndEndsItsProcesses(t *testing.T) {
+	w := newWorld(t)
+	sh(w.With("COLOUR=red"), "web", "sleep 600 & echo $! >>$ROOT/helpers; echo colour $COLOUR; serve", "--ready-port", "auto")
+	first, helper := jobNamed(w, "web"), w.MarkedPid("helpers")
+	w.Belay("restart", "web")
+	second := jobNamed(w, "web")
+	equal(w, "the job", fmt.Sprint(second.ID, second.Restarts, second.State), fmt.Sprint(first.ID, 1, "ready"))
+	equal(w, "the first run lives", alive(first.Pid) || alive(helper), false)
+	equal(w, "the environment", w.Belay("logs", "web", "--grep", "^colour").Stdout, "colour red\ncolour red\n")
+
+	w.Belay("stop", "web")
+	w.Belay("restart", "web")
+	third := jobNamed(w, "web")
+	equal(w, "the revived job", fmt.Sprint(third.ID, third.Restarts, third.State), fmt.Sprint(first.ID, 2, "ready"))
+}
+
+func TestOldOutputDoesNotMakeARestartReady(t *testing.T) {
+	w := newWorld(t)
+	sh(w, "once", "mkdir $ROOT/ran || exit 4; echo listening; sleep 600", "--ready-log", "listening")
+	w.Contains(w.Exits(1, "belay", "restart", "once").Stderr, "exit 4")
+}
+
+func TestCrashLoopIsCapped(t *testing.T) {
+	w := newWorld(t)
+	w.Config(`backoff = "1ms"`)
+	sh(w, "loop", "echo run; exit 7", "--restart", "on-failure", "--max-restarts", "3")
+	w.Exits(7, "belay", "wait", "loop")
+	equal(w, "restarts", jobNamed(w, "loop").Restarts, 3)
+	equal(w, "runs", w.Belay("logs", "loop", "--grep", "^run").Stdout, strings.Repeat("run\n", 4))
+
+	sh(w, "fine", "true", "--restart", "on-failure")
+	w.Belay("wait", "fine")
+	equal(w, "restarts after success", jobNamed(w, "fine").Restarts, 0)
+}
+
+func TestStopIsNoFailureAndCutsABackoffShort(t *testing.T) {
+	w := newWorld(t)
+	w.Config(`backoff = "1h"`)
+	sh(w, "running", "sleep 600", "--restart", "on-failure")
+	sh(w, "resting", "exit 1", "--restart", "on-failure")
+	logShows(w, "resting", "again in")
+	w.Belay("stop", "running", "resting")
+	for _, name := range []string{"running", "resting"} {
+		j := jobNamed(w, name)
+		equal(w, name, fmt.Sprint(j.State, j.Restarts, j.Exit.Category), "exited0interrupted")
+	}
+}
+
+func TestJobEndsWithItsParentUnlessItPersists(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("run", "--here", "sh", "-ec", `
+		belay start --name short sleep 600; belay restart short
+		belay start --name long --persist sleep 600; belay restart long`)
+	short, long := jobNamed(w, "short"), jobNamed(w, "long")
+	equal(w, "short", fmt.Sprint(short.State, alive(short.Pid)), "exitedfalse")
+	equal(w, "long", fmt.Sprint(long.State, alive(long.Pid), long.Persist), "runningtrue true")
+	w.Belay("shutdown")
+	equal(w, "long lives", alive(long.Pid), false)
+}
+
+func TestRevivedJobStillEndsWithItsParent(t *testing.T) {
+	w := newWorld(t)
+	parent := w.Start("belay", "run", "--here", "sh", "-ec", "belay start --name child sleep 600; echo >$ROOT/started; sleep 600")
+	w.Until("the child has started", func() bool { return w.Exists(w.Path("started")) })
+	w.Belay("stop", "child")
+	w.Belay("restart", "child")
+	pid := jobNamed(w, "child").Pid
+	parent.Signal(syscall.SIGTERM)
+	w.Until("the child is gone", func() bool { return !alive(pid) })
+}
+
+func TestWait(t *testing.T) {
+	w := newWorld(t)
+	sh(w, "job", "read line; exit 6")
+	w.Exits(124, "belay", "wait", "job", "--timeout", "50ms")
+	w.Exits(1, "belay", "wait", "job", "--until", "ready")
+	waiter := w.Start("belay", "wait", "job", "--until", "waiting")
+	w.Belay("send", "job", "go")
+	equal(w, "waiting for what never came", waiter.Wait().Status, 1)
+	w.Exits(6, "belay", "wait", "job")
+	w.Exits(0, "belay", "wait", "job", "--until", "exited")
+	w.Exits(125, "belay", "wait", "nothing")
+}
+
+func TestIdleTimeout(t *testing.T) {
+	w := newWorld(t)
+	id := strings.TrimSpace(w.Belay("run", "--here", "-d", "--idle-timeout", "200ms", "sleep", "600").Stdout)
+	equal(w, "category", world.JSON[job](w, 124, "wait", id).Exit.Category, "timeout")
+}
+
+func TestSocketIsPrivateUnderALongPath(t *testing.T) {
+	w := newWorld(t)
+	home := w.Path(strings.Repeat("long home ", 20))
+	w = w.With("BELAY_HOME=" + home)
+	t.Cleanup(func() { w.Belay("shutdown") })
+	w.Sh("umask 0; belay start --name sh --shell")
+	equal(w, "output", w.Belay("eval", "sh", "umask").Stdout, "0000\n")
+	sockets, err := filepath.Glob(home + "/*/*/socket")
+	w.Must(err)
+	equal(w, "sockets", len(sockets), 1)
+	for _, path := range []string{sockets[0], filepath.Dir(sockets[0])} {
+		info, err := os.Stat(path)
+		w.Must(err)
+		equal(w, "others' rights to "+path, info.Mode()&0o077, 0)
+	}
+}
