@@ -62,6 +62,9 @@ func (v *Visit) Unlock() { v.lock.Unlock() }
 // and when the job has ended with [App.Leave]. In place it runs no git.
 func (a *App) Enter(ctx context.Context, o EnterOptions) (*Visit, error) {
 	w, settings, err := a.surroundings()
+	if o.Here && errors.Is(err, session.ErrBrokenRepository) {
+		settings, err = config.Load("")
+	}
 	if err != nil {
 		return nil, err
 	}

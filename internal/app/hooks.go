@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,15 +42,16 @@ func hasHook(settings *config.Config, hook config.Hook) bool {
 }
 
 // RunHook runs a configured hook as a job of the session, in its folder and with
-// the session as JSON on stdin. What it prints is narrated. With no such hook it does nothing.
-func (a *App) RunHook(ctx context.Context, s *session.Session, hook config.Hook) error {
+// the session as JSON on stdin. variables are more NAME=value pairs for it. What
+// it prints is narrated. With no such hook it does nothing.
+func (a *App) RunHook(ctx context.Context, s *session.Session, hook config.Hook, variables ...string) error {
 	if !hasHook(s.Workspace.Config, hook) {
 		return nil
 	}
-	return a.runHook(ctx, s.InspectHeld(ctx), hook)
+	return a.runHook(ctx, s.InspectHeld(ctx), hook, variables...)
 }
 
-func (a *App) runHook(ctx context.Context, info session.Info, hook config.Hook) error {
+func (a *App) runHook(ctx context.Context, info session.Info, hook config.Hook, variables ...string) error {
 	s := info.Session
 	settings := s.Workspace.Config
 	script, err := settings.Hook(hook)
@@ -73,7 +75,7 @@ func (a *App) runHook(ctx context.Context, info session.Info, hook config.Hook) 
 	output := a.narration(string(hook))
 	exit, err := a.Jobs().Run(ctx, job.Spec{
 		Label:   job.Label{Name: string(hook), Origin: job.FromHook, Session: SessionRef(s)},
-		Command: []string{"sh", "-c", script}, Dir: dir, Env: append(env, "BELAY_HOOK="+string(hook)),
+		Command: []string{"sh", "-c", script}, Dir: dir, Env: slices.Concat(env, variables, []string{"BELAY_HOOK=" + string(hook)}),
 		Stdin: bytes.NewReader(append(input, '\n')), Stdout: output, Stderr: output, ShareTerminal: true,
 		Grace: settings.Grace, Spare: settings.Spare,
 	})

@@ -28,6 +28,7 @@ func (a *App) Prune(ctx context.Context, w *session.Workspace, o PruneOptions) (
 		defer a.sweepLater(w)
 		a.ReapInPassing(ctx)
 		a.settleAll(ctx, w)
+		a.expireTrash(ctx, w)
 	}
 	infos, err := a.ListSessions(ctx, w)
 	reports := []Removed{}

@@ -33,9 +33,13 @@ func (a *App) sweeperFile(pid int) string { return a.Home.Path("sweeps", strconv
 // SweepTrash slims w's removed sessions, and deletes those that have expired.
 func (a *App) SweepTrash(ctx context.Context, w *session.Workspace) error {
 	defer os.Remove(a.sweeperFile(os.Getpid()))
+	return sweep(ctx, w, (*session.Session).NeedsSweep)
+}
+
+func sweep(ctx context.Context, w *session.Workspace, due func(*session.Session) bool) error {
 	all, err := w.Trash()
 	for _, s := range all {
-		if !s.NeedsSweep() {
+		if !due(s) || ctx.Err() != nil {
 			continue
 		}
 		occupants := session.Occupants{Processes: outsiders(func(string) bool { return true })}

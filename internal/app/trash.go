@@ -56,13 +56,22 @@ func trashEntry(s *session.Session) TrashEntry {
 }
 
 // ListTrash describes w's removed sessions, newest first.
-func (a *App) ListTrash(w *session.Workspace) ([]TrashEntry, error) {
+func (a *App) ListTrash(ctx context.Context, w *session.Workspace) ([]TrashEntry, error) {
+	a.expireTrash(ctx, w)
 	all, err := w.Trash()
 	entries := make([]TrashEntry, len(all))
 	for i, s := range all {
 		entries[i] = trashEntry(s)
 	}
 	return entries, err
+}
+
+// expireTrash deletes what has been in the trash for longer than trash_ttl.
+func (a *App) expireTrash(ctx context.Context, w *session.Workspace) {
+	defer a.Waiting("deleting what has expired from the trash")()
+	if err := sweep(ctx, w, (*session.Session).Expired); err != nil && ctx.Err() == nil {
+		a.warn("%v", err)
+	}
 }
 
 // EmptyTrash deletes the listed sessions of w for good, and returns those that it deleted.

@@ -26,7 +26,7 @@ func newTrashCommand(c *console) *cobra.Command {
 		Short:   "List the removed sessions that can be restored",
 		Example: "belay trash ls",
 		Args:    takesNothing,
-		RunE:    func(*cobra.Command, []string) error { return c.listTrash() },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return c.listTrash(cmd.Context()) },
 	}
 	cmd := &cobra.Command{
 		Use:     "trash",
@@ -39,12 +39,12 @@ func newTrashCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func (c *console) listTrash() error {
+func (c *console) listTrash(ctx context.Context) error {
 	w, err := c.app.Workspace()
 	if err != nil {
 		return err
 	}
-	entries, err := c.app.ListTrash(w)
+	entries, err := c.app.ListTrash(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func newTrashEmptyCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entries, err := c.app.ListTrash(w)
+			entries, err := c.app.ListTrash(cmd.Context(), w)
 			if err == nil && !force && len(entries) > 0 {
 				err = c.confirmEmptying(cmd.Context(), entries)
 			}
@@ -153,7 +153,7 @@ it failed.`,
 			if err != nil || detach {
 				return err
 			}
-			return c.listTrash()
+			return c.listTrash(cmd.Context())
 		},
 	}
 	cmd.Flags().BoolVar(&detach, "detach", false, "")

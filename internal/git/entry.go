@@ -98,6 +98,11 @@ func (w Worktree) EnsureIndex(ctx context.Context, rev string) error {
 	return w.entryGit("read-tree", rev).Run(ctx)
 }
 
+// RefreshIndex updates the file times that the index remembers. It stages nothing.
+func (w Worktree) RefreshIndex(ctx context.Context) error {
+	return w.Git("update-index", "-q", "--unmerged", "--refresh").Config("core.fsmonitor", "false").Run(ctx)
+}
+
 // WriteAbsentFiles checks out the staged files that are not on disk.
 func (w Worktree) WriteAbsentFiles(ctx context.Context) error {
 	err := w.Git("checkout-index", "--all", "--quiet", "--index").Run(ctx)

@@ -44,6 +44,9 @@ func (l *Locked) Add(ctx context.Context, names []string, hookOutput io.Writer) 
 		if path := l.Worktree(p.Checkout).Path; occupied(path) || l.Adopted {
 			return nil, fault.Refuse("there is no room for repository %s at %s; move away what is there", p.Name, path)
 		}
+		if err := l.checkUnregistered([]Checkout{p.Checkout}); err != nil {
+			return nil, err
+		}
 		repos, intent.Adding = append(repos, p.Checkout), append(intent.Adding, p.Rel)
 	}
 	slices.SortStableFunc(repos, func(a, b Checkout) int { return cmp.Compare(depth(string(a.Rel)), depth(string(b.Rel))) })

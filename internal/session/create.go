@@ -154,8 +154,23 @@ func (w *Workspace) reserveName(ctx context.Context, name, parent string, plans 
 		if err := checkVacant(s.Path()); err != nil {
 			return err
 		}
+		if err := s.checkUnregistered(s.Repos); err != nil {
+			return err
+		}
 		return inParent(s.Path(), func() error { return os.MkdirAll(s.Path(), 0o777) })
 	})
+}
+
+// checkUnregistered refuses a folder that git remembers from a worktree that was
+// deleted by hand. Its entry may hold staged files, and is not belay's to drop.
+func (s *Session) checkUnregistered(checkouts []Checkout) error {
+	for _, c := range checkouts {
+		if path := s.Worktree(c).Path; c.Repo().EntryFor(path) != "" {
+			return fault.Refuse("git still lists a worktree at %s, which belay did not make; choose another name", path).
+				To("see git's list", "git", "-C", cmp.Or(c.Repo().Main, string(c.CommonDir)), "worktree", "list")
+		}
+	}
+	return nil
 }
 
 // enrol locks a new session and, if admit allows, writes its first record.
@@ -286,8 +301,8 @@ func (l *Locked) erase(ctx context.Context) error {
 	for _, c := range l.Repos {
 		repo := c.Repo()
 		err = errors.Join(err, l.Workspace.WithRepoLock(ctx, repo, func() error {
-			if c.Entry != "" {
-				if err := removeTree(string(c.Entry)); err != nil {
+			if entry := repo.EntryFor(l.Worktree(c).Path); entry != "" {
+				if err := removeTree(entry); err != nil {
 					return err
 				}
 			}

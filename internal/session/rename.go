@@ -117,7 +117,8 @@ func (l *Locked) finishRename(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	from, to := l.Path(), string(l.Intent.Folder)
 	moves := !l.Intent.Deferred && from != to
-	if exists(from) {
+	// A stray process may have made the old folder again, but not its .git.
+	if first := l.Repos[0]; exists(filepath.Join(first.in(from).Path, ".git")) || !exists(filepath.Join(first.in(to).Path, ".git")) {
 		err := l.moveBranches(ctx, true)
 		if err == nil && moves {
 			err = moveToVacant(from, to)

@@ -66,6 +66,9 @@ func (l *Locked) restore(ctx context.Context, name string) error {
 	if err := l.finishRestore(context.WithoutCancel(ctx)); err != nil {
 		return fault.Fail("%w", err).To("finish restoring it", "belay", "doctor", "--fix")
 	}
+	for _, c := range l.Repos {
+		_ = l.Worktree(c).RefreshIndex(ctx) // or every status would read the rewritten files again
+	}
 	return nil
 }
 

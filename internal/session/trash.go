@@ -136,8 +136,11 @@ func (l *Locked) tidyTrash() {
 
 // NeedsSweep reports whether [Session.Sweep] has anything to do for a removed session.
 func (s *Session) NeedsSweep() bool {
-	return !s.Trash.Slimmed || s.Trash.Purging || time.Now().After(s.Expires())
+	return !s.Trash.Slimmed || s.Expired()
 }
+
+// Expired reports whether a removed session is due to be deleted for good.
+func (s *Session) Expired() bool { return s.Trash.Purging || time.Now().After(s.Expires()) }
 
 // Sweep slims a removed session, or deletes it once it has expired. It leaves
 // one alone while someone works in its folder. It is safe to kill.
@@ -147,7 +150,7 @@ func (s *Session) Sweep(ctx context.Context, o Occupants) error {
 		switch {
 		case !l.NeedsSweep() || slices.ContainsFunc(o.processesIn(l.trashFolder()), works):
 			return nil
-		case l.Trash.Purging || time.Now().After(l.Expires()):
+		case l.Expired():
 			return l.purge(ctx)
 		}
 		if err := l.slim(ctx); err != nil {

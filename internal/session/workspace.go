@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +21,9 @@ import (
 
 // ErrNoWorkspace means that a folder is in no repository, workspace or session.
 var ErrNoWorkspace = errors.New("not in a git repository or a workspace")
+
+// ErrBrokenRepository means that a folder is under a .git that leads nowhere.
+var ErrBrokenRepository = errors.New("this checkout has lost its repository")
 
 // A Workspace is the repositories that sessions are made of, and those sessions.
 type Workspace struct {
@@ -144,7 +148,7 @@ func digest(path string) string {
 func locate(home store.Home, dir string) (place, error) {
 	here, err := git.Find(dir)
 	if err != nil && !errors.Is(err, git.ErrNoRepository) {
-		return place{}, err
+		return place{}, fmt.Errorf("%w: %w", ErrBrokenRepository, err)
 	}
 	if err != nil {
 		return enclosingWorkspace(home, dir, "")
