@@ -10,6 +10,7 @@ func claudeProfile() profile {
 	return profile{
 		name: Claude, title: "Claude Code", login: "claude auth login",
 		packages: []string{"@anthropic-ai/claude-code"},
+		headless: "-p --print",
 		resume: resumeRules{
 			args:     func(s Saved) []string { return []string{"--resume", s.ID} },
 			switches: "--dangerously-skip-permissions --allow-dangerously-skip-permissions --bare --chrome --no-chrome --ide --restricted --safe-mode --strict-mcp-config",

@@ -12,6 +12,7 @@ func codexProfile() profile {
 	return profile{
 		name: Codex, title: "Codex", login: "codex login",
 		packages: []string{"@openai/codex"},
+		headless: "exec review",
 		resume: resumeRules{
 			args:     func(s Saved) []string { return []string{"resume", s.ID} },
 			switches: "--oss --search --no-alt-screen --strict-config --approve-for-me --yolo --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust",

@@ -10,6 +10,7 @@ func geminiProfile() profile {
 	return profile{
 		name: Gemini, title: "Gemini CLI", login: "gemini",
 		packages: []string{"@google/gemini-cli"},
+		headless: "-p --prompt",
 		resume: resumeRules{
 			args: func(s Saved) []string {
 				if s.Moved {

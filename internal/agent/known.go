@@ -17,6 +17,7 @@ type profile struct {
 	title    string
 	packages []string // on npm; the first is the current one
 	login    string   // the command with which a person signs in
+	headless string   // words that make a run non-interactive
 	resume   resumeRules
 	saved    func(*finder) ([]Saved, error)
 	adapter  adapter

@@ -14,6 +14,7 @@ func openCodeProfile() profile {
 	return profile{
 		name: OpenCode, title: "OpenCode", login: "opencode auth login",
 		packages: []string{"opencode-ai"},
+		headless: "run serve",
 		resume: resumeRules{
 			args:     func(s Saved) []string { return []string{"--session", s.ID} },
 			switches: "--auto --pure --mini",

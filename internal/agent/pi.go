@@ -9,6 +9,7 @@ func piProfile() profile {
 	return profile{
 		name: Pi, title: "Pi", login: "pi /login",
 		packages: []string{"@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"},
+		headless: "-p --print",
 		resume: resumeRules{
 			args: func(s Saved) []string {
 				if s.Moved { // Pi would go back to the folder that the file names

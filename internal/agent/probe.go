@@ -2,8 +2,11 @@ package agent
 
 import (
 	"context"
-	"os/exec"
+	"fmt"
+	"strings"
 	"time"
+
+	"github.com/belay-cli/belay/keeper"
 )
 
 // probeTimeout allows for a Node.js program's start on a busy machine.
@@ -12,9 +15,40 @@ const probeTimeout = 30 * time.Second
 // probe runs an agent's program for a quick answer, such as its version, and
 // returns its standard output. A nil env means this process's.
 func probe(ctx context.Context, argv []string, dir string, env []string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, time.Second
-	return cmd.Output()
+	var stdout, stderr capped
+	cmd := keeper.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, &stdout, &stderr
+	cmd.Timeout, cmd.Grace = probeTimeout, time.Second
+	result, err := cmd.Run()
+	switch {
+	case err != nil:
+		return nil, err
+	case result.Cause != keeper.Exited:
+		return nil, fmt.Errorf("%s did not answer within %s", argv[0], probeTimeout)
+	case result.Status != keeper.Status{}:
+		return nil, fmt.Errorf("%s failed (%s): %s", argv[0], result.Status, lastLines(string(stderr), 1))
+	}
+	return stdout, nil
+}
+
+// capped keeps the first maxLine bytes that are written to it.
+type capped []byte
+
+func (c *capped) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), maxLine-len(*c))]...)
+	return len(p), nil
+}
+
+// Version asks a built-in agent's program for its version, such as "2.1.358".
+func Version(ctx context.Context, name string) (string, error) {
+	out, err := probe(ctx, []string{name, "--version"}, "", nil)
+	if err != nil {
+		return "", err
+	}
+	for word := range strings.FieldsSeq(string(out)) {
+		if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && word[0] >= '0' && word[0] <= '9' {
+			return head(word, maxDetail), nil
+		}
+	}
+	return "", fmt.Errorf("%s --version gave no version", name)
 }

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/setup"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("setup", newSetupCommand) }
+
+func newSetupCommand(c *console) *cobra.Command {
+	var opts app.SetupOptions
+	names := strings.Join(agent.Names(), ", ")
+	cmd := &cobra.Command{
+		Use:   "setup AGENT [--undo] [--dry-run]",
+		Short: "Add belay's MCP server and hooks to an agent's own settings",
+		Long: `Add belay's MCP server and hooks to an agent's own settings, and keep the rest as it is.
+AGENT is one of ` + names + `.
+
+The hooks report whether the agent works or waits, tell a new or compacted conversation
+its session and live jobs, and end the jobs of a conversation that is cleared.
+BELAY_HOOKS=0 silences them.`,
+		Example:   "belay setup claude\nbelay setup claude --undo",
+		Args:      takes(1, 1, "an agent: "+names),
+		ValidArgs: agent.Names(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			opts.Agent = strings.ToLower(args[0])
+			changes, err := c.app.Setup(opts)
+			if err != nil {
+				return err
+			}
+			return c.answer(changes, func() { c.showSetup(opts, changes) })
+		},
+	}
+	cmd.Flags().BoolVar(&opts.Undo, "undo", false, "remove what setup added")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "show the changes and make none")
+	return cmd
+}
+
+func (c *console) showSetup(opts app.SetupOptions, changes []setup.Change) {
+	title := agent.Title(opts.Agent)
+	changes = slices.DeleteFunc(changes, func(change setup.Change) bool { return change.Outcome == setup.Unchanged })
+	for _, change := range changes {
+		outcome := string(change.Outcome)
+		if opts.DryRun {
+			outcome = "would be " + outcome
+		}
+		c.println("%s (%s)", text.Escape(change.Path), outcome)
+		for _, line := range change.Removed {
+			c.println("  - %s", text.Escape(line))
+		}
+		for _, line := range change.Added {
+			c.println("  + %s", text.Escape(line))
+		}
+	}
+	switch {
+	case len(changes) == 0 && opts.Undo:
+		c.println("%s's settings hold nothing of belay's.", title)
+	case len(changes) == 0:
+		c.println("%s is already set up.", title)
+	case opts.DryRun, opts.Undo:
+	default:
+		c.say("%s is set up from its next start", title)
+		if opts.Agent == agent.Codex {
+			c.say("Codex runs new hooks only once you approve them: it asks when it starts, or type /hooks")
+		}
+		c.suggest("take it out again", "belay", "setup", opts.Agent, "--undo")
+	}
+}

@@ -1,0 +1,26 @@
+export const Belay = async () => {
+  const subagents = new Set();
+  const notes = new Map(); // for the model, by conversation
+  let working = false;
+
+  return {
+    event: async ({ event: { type, properties: p } }) => {
+      if (type === "session.created" && p.info.parentID) subagents.add(p.info.id);
+      else if (type === "session.created") notes.set(p.info.id, hook("SessionStart", { source: notes.size ? "clear" : "new" }));
+      else if (type === "permission.asked" || type === "question.asked") hook("PermissionRequest", { tool_name: p.permission });
+      else if (/^(permission|question)\.(replied|rejected)$/.test(type)) hook("PostToolUse");
+      else if (subagents.has(p?.sessionID)) return;
+      else if (type === "session.compacted") notes.delete(p.sessionID);
+      else if (type === "session.status" && working !== (p.status.type !== "idle")) {
+        working = !working;
+        hook(working ? "UserPromptSubmit" : "Stop");
+      }
+    },
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      if (!sessionID || subagents.has(sessionID)) return;
+      if (!notes.has(sessionID)) notes.set(sessionID, hook("SessionStart", { source: "compact" }));
+      const note = await notes.get(sessionID);
+      if (note) output.system.push(note);
+    },
+  };
+};
