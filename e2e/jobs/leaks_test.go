@@ -3,7 +3,6 @@
 package jobs
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/belay-cli/belay/e2e/escapees"
 	"github.com/belay-cli/belay/e2e/world"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/proc"
@@ -18,22 +18,10 @@ import (
 	"github.com/belay-cli/belay/internal/text"
 )
 
-// escapes are the ordinary ways of outliving a parent. Each touches $0 when it is set.
-var escapes = map[string]string{
-	"child":     `: >"$0"; exec sleep 180`,
-	"orphan":    `(: >"$0"; exec sleep 180) &`,
-	"nohup":     `nohup sh -c ': >"$0"; exec sleep 180' "$0" &`,
-	"daemon":    `cd /; setsid env -i /bin/sh -c ': >"$0"; exec /bin/sleep 180' "$0" &`,
-	"deaf":      `trap '' TERM INT HUP; : >"$0"; exec sleep 180`,
-	"stopped":   `exec setsid sh -c ': >"$0"; kill -STOP $$; sleep 180' "$0"`,
-	"respawner": `trap 'setsid sleep 180 & exit' TERM HUP; : >"$0"; sleep 180 & wait`,
-	"hopper":    `: >"$0"; exec setsid hop 3000`,
-	"headless":  `: >"$0"; exec setsid headless`,
-}
-
 // A crowd is one of each escapee under a job, beside a stranger that looks like them.
 type crowd struct {
 	*world.World
+	escapees.Crowd
 	name     string
 	argv     []string
 	stranger *world.Process
@@ -41,55 +29,36 @@ type crowd struct {
 
 func newCrowd(w *world.World, name string, flags ...string) *crowd {
 	w.Needs("setsid")
-	w.Must(os.Mkdir(w.Path(name), 0o755))
-	w.Must(syscall.Mkfifo(w.Path(name, "release"), 0o644))
-	if !w.Exists(w.Path("bin", "hop")) {
-		w.Script("hop", `sleep 0.05; [ "$1" -gt 0 ] && hop $(($1 - 1)) &`)
-	}
-	var script strings.Builder
-	for escape, source := range escapes {
-		fmt.Fprintf(&script, "holding %s %s </dev/null >/dev/null 2>&1 &\n", text.Quote(w.Path(name, escape)), text.QuoteSh(source))
-	}
-	fmt.Fprintf(&script, `echo $$ >"$ROOT/%s/pid"; read line <"$ROOT/%[1]s/release"`, name)
+	set, err := escapees.New(w.Path(name))
+	w.Must(err)
 	return &crowd{
-		World: w, name: name, stranger: w.Start("sleep", "180"),
-		argv: here(slices.Concat([]string{"--grace", "200ms"}, flags, []string{w.Script(name+"-crowd", script.String())})...),
+		World: w, Crowd: set, name: name, stranger: w.Start("sleep", "180"),
+		argv: here(slices.Concat([]string{"--grace", "200ms"}, flags, set.Command())...),
 	}
 }
 
-// ready returns the command, once every escapee is set.
+// ready returns the command, once every escapee has got away.
 func (c *crowd) ready() proc.ID {
 	c.T.Helper()
-	for escape := range escapes {
-		c.Until(escape+" is set", func() bool { return c.Exists(c.Path(c.name, escape+".ready")) })
-	}
+	c.Until("the escapees have got away", c.Ready)
 	c.allAlive()
 	return identify(c.World, c.MarkedPid(c.name+"/pid"))
 }
 
-func (c *crowd) survivors() (names []string) {
-	for escape := range escapes {
-		if store.Held(c.Path(c.name, escape)) {
-			names = append(names, escape)
-		}
-	}
-	return names
-}
-
 func (c *crowd) allAlive() {
 	c.T.Helper()
-	equal(c.World, "escapees alive", len(c.survivors()), len(escapes))
+	equal(c.World, "escapees alive", len(c.Survivors()), escapees.Count())
 }
 
 func (c *crowd) gone() {
 	c.T.Helper()
-	equal(c.World, "leaked", strings.Join(c.survivors(), " "), "")
+	equal(c.World, "leaked", strings.Join(c.Survivors(), " "), "")
 	equal(c.World, "the stranger lives", c.stranger.Running(), true)
 }
 
 func (c *crowd) goneSoon() {
 	c.T.Helper()
-	c.Until("the escapees are gone", func() bool { return len(c.survivors()) == 0 })
+	c.Until("the escapees are gone", func() bool { return len(c.Survivors()) == 0 })
 	c.gone()
 }
 
@@ -101,7 +70,7 @@ func TestNothingIsLeftWhenBelayReturns(t *testing.T) {
 		end    func(c *crowd, front *world.Process, command proc.ID)
 		status int
 	}{
-		"exit": {func(c *crowd, _ *world.Process, _ proc.ID) { c.Write(c.Path(c.name, "release"), "go\n") }, 0},
+		"exit": {func(c *crowd, _ *world.Process, _ proc.ID) { c.Must(c.Release()) }, 0},
 		"term": {toFront(syscall.SIGTERM), -15},
 		"int":  {toFront(syscall.SIGINT), -2},
 		"hup":  {toFront(syscall.SIGHUP), -1},

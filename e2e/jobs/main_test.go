@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-cli/belay/e2e/escapees"
 	"github.com/belay-cli/belay/e2e/world"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/proc"
@@ -23,10 +23,10 @@ import (
 // lifetime ends a helper that a broken belay has let go.
 const lifetime = 3 * time.Minute
 
-func init() { runtime.LockOSThread() } // keeps the programs on the main thread
-
 func TestMain(m *testing.M) {
-	world.Main(m, world.Programs{"counter": counter, "holding": holding, "headless": headless})
+	programs := escapees.Programs()
+	programs["counter"] = counter
+	world.Main(m, programs)
 }
 
 func mark(name, line string) {
@@ -47,27 +47,6 @@ func counter() {
 	for sig := range signals {
 		mark("got", job.Signal(sig.(syscall.Signal)).String())
 	}
-}
-
-// holding FILE SCRIPT runs a script that, with all its forks, holds a lock on FILE.
-func holding() {
-	fd, err := syscall.Open(os.Args[1], syscall.O_CREAT|syscall.O_RDWR, 0o644)
-	if err == nil {
-		err = syscall.Flock(fd, syscall.LOCK_EX)
-	}
-	if err == nil {
-		err = syscall.Exec("/bin/sh", []string{"sh", "-c", os.Args[2], os.Args[1] + ".ready"}, os.Environ())
-	}
-	panic(err)
-}
-
-// headless ends its main thread only, and so looks like a zombie.
-func headless() {
-	go func() {
-		time.Sleep(lifetime)
-		os.Exit(1)
-	}()
-	_, _, _ = syscall.Syscall(syscall.SYS_EXIT, 0, 0, 0)
 }
 
 func newWorld(t *testing.T) *world.World {
