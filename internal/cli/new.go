@@ -16,6 +16,7 @@ func newNewCommand(c *console) *cobra.Command {
 	var o session.Options
 	var ttl time.Duration
 	var ephemeral bool
+	var pr int
 	cmd := &cobra.Command{
 		Use:   "new [NAME] [flags]",
 		Short: "Make a session, and run nothing in it",
@@ -32,7 +33,13 @@ the session's folder. If anything fails, nothing is left.`,
 			if ephemeral || cmd.Flags().Changed("ttl") {
 				o.TTL = &ttl
 			}
-			s, err := c.app.NewSession(cmd.Context(), o)
+			create := c.app.NewSession
+			if cmd.Flags().Changed("pr") {
+				create = func(ctx context.Context, o session.Options) (*session.Session, error) {
+					return c.app.NewSessionForPR(ctx, o, pr)
+				}
+			}
+			s, err := create(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
@@ -45,6 +52,7 @@ the session's folder. If anything fails, nothing is left.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.From, "from", "", "base it on `REF`, not on the default branch")
 	flags.StringVar(&o.Branch, "branch", "", "use the local or remote branch `B`, or make it")
+	flags.IntVar(&pr, "pr", 0, "check out the pull request number `N`, through gh")
 	flags.BoolVar(&o.Carry, "carry", false, "copy your uncommitted files into it")
 	durationFlag(cmd, &ttl, "ttl", "let prune take it after this long, if it holds no work")
 	flags.BoolVar(&ephemeral, "ephemeral", false, "the same as --ttl 0s")
@@ -52,6 +60,8 @@ the session's folder. If anything fails, nothing is left.`,
 	flags.BoolVar(&o.AllRepos, "all-repos", false, "in a workspace, include every repository")
 	cmd.MarkFlagsMutuallyExclusive("ttl", "ephemeral")
 	cmd.MarkFlagsMutuallyExclusive("repo", "all-repos")
+	cmd.MarkFlagsMutuallyExclusive("pr", "branch")
+	cmd.MarkFlagsMutuallyExclusive("pr", "all-repos")
 	_ = cmd.RegisterFlagCompletionFunc("repo", c.completeRepos())
 	return cmd
 }

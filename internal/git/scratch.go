@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -182,8 +183,21 @@ func (w Worktree) stageFiles(ctx context.Context, index string, leave []string, 
 	return w.Git("write-tree").Env(index).Line(ctx)
 }
 
-// AdoptCommit moves the worktree's branch and index to commit, and leaves its files.
+// AdoptCommit moves the worktree's branch and index on to commit, and leaves its
+// files. It fails rather than drop a commit, or a version that only the index has.
 func (w Worktree) AdoptCommit(ctx context.Context, commit string) error {
+	status, err := w.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if onward, err := w.Repo.IsAncestor(ctx, status.Head, commit); err != nil || !onward {
+		return cmp.Or(err, errors.New("it has new commits"))
+	}
+	for _, change := range status.Changes {
+		if change.Staged != '.' && change.Unstaged != '.' {
+			return errors.New(change.Path + " has one version staged and another on disk")
+		}
+	}
 	return w.Git("reset", "--quiet", "--mixed", commit, "--").Run(ctx)
 }
 

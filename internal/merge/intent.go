@@ -12,12 +12,15 @@ import (
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/keeper"
 )
 
 // An intent is on disk from before the first branch moves until the last one has.
 type intent struct {
 	Label string `json:"label"`
 	Moves []move `json:"moves"`
+	// Git finds a git of the killed merge that is still writing.
+	Git keeper.Trace `json:"git"`
 }
 
 var intentFormat = store.Format[intent]{Name: "merge-intent", Version: 1}
@@ -36,6 +39,9 @@ func (s Site) commit(ctx context.Context, key string, plan intent) (err error) {
 		}
 	}
 	if err := s.addReceipts(key, plan.Moves); err != nil {
+		return err
+	}
+	if plan.Git, err = git.Trace(); err != nil {
 		return err
 	}
 	if err := intentFormat.Write(s.intentPath(), plan); err != nil {
@@ -74,6 +80,11 @@ func (s Site) settleLeftIntent(ctx context.Context) error {
 		return os.Remove(s.intentPath())
 	case err != nil:
 		return err
+	}
+	if plan.Git.Here() && !plan.Git.Caller.Alive() {
+		if _, err := plan.Git.Reap(ctx); err != nil {
+			return err
+		}
 	}
 	plan.Moves = slices.DeleteFunc(plan.Moves, func(m move) bool { return !exists(string(m.CommonDir)) })
 	var repos []git.Repo

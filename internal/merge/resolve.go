@@ -19,7 +19,8 @@ type Resolver func(context.Context, Problem) (summary string, err error)
 // A Problem is something between a session and its landing that takes judgement.
 type Problem struct {
 	Kind          ProblemKind
-	Dir           string   // the top of the repository's scratch checkout
+	Root          string   // of the scratch checkout
+	Dir           string   // the top of the repository in it
 	Files         []string // relative to Dir
 	Label, Target string
 	Subjects      []string // of the source's commits
@@ -34,6 +35,13 @@ const (
 	RebaseConflict
 	UncommittedWork
 )
+
+func (p Problem) String() string {
+	if p.Kind == UncommittedWork {
+		return "the uncommitted work in " + text.List(p.Files, 5)
+	}
+	return "the conflict in " + text.List(p.Files, 5)
+}
 
 // Prompt puts the problem to an agent.
 func (p Problem) Prompt() string {
@@ -143,7 +151,7 @@ func subject(summary, label string) string {
 
 // resolve calls the resolver, stages what it did, and refuses what it left undone.
 func (b *build) resolve(ctx context.Context, d *draft, p Problem) (done resolution, err error) {
-	p.Dir, p.Label, p.Target = d.scratch.Path, b.Label, d.Target
+	p.Root, p.Dir, p.Label, p.Target = b.root, d.scratch.Path, b.Label, d.Target
 	for _, commit := range d.log {
 		p.Subjects = append(p.Subjects, commit.Subject)
 	}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,13 +32,15 @@ func (q *Queue) Add(ctx context.Context, t Task) (added Task, err error) {
 // admit makes a new task of what a person or a plan may choose about one.
 func (tx *transaction) admit(t Task) Task {
 	tx.LastID++
-	// Journals outlive the queue's numbering, so they get a name of their own.
-	t.Spec.ID = "q" + tx.LastID.String() + "-" + strings.ToLower(rand.Text()[:8])
+	t.Spec.ID = journalName(tx.LastID)
 	return Task{
 		ID: tx.LastID, Spec: t.Spec, After: sortedSet(t.After), Priority: t.Priority, Lane: t.Lane, Plan: t.Plan,
 		State: Waiting, Step: StepRun, Added: time.Now(),
 	}
 }
+
+// journalName is unique for ever, since journals outlive a queue that is deleted.
+func journalName(id ID) string { return "q" + id.String() + "-" + strings.ToLower(rand.Text()[:8]) }
 
 func sortedSet(ids []ID) []ID { return slices.Compact(slices.Sorted(slices.Values(ids))) }
 
@@ -62,10 +65,10 @@ func (q *Queue) Remove(ctx context.Context, ids []ID, force bool) (removed []Tas
 		}
 		stranded, err := tx.unlink(going)
 		if len(stranded) > 0 && !force {
-			command := append([]string{"belay", "queue", "rm"}, idStrings(ids)...)
+			command := append([]string{"belay", "queue", "rm"}, Words(ids)...)
 			return fault.Refuse("nothing was removed: %s would lose work to start from (%s)",
-				text.Plural(len(stranded), "task"), text.List(idStrings(stranded), 10)).
-				To("remove those too", slices.Concat(command, idStrings(stranded))...).
+				text.Plural(len(stranded), "task"), text.List(Words(stranded), 10)).
+				To("remove those too", slices.Concat(command, Words(stranded))...).
 				To("let them run without it", append(command, "--force")...)
 		}
 		return err
@@ -91,7 +94,8 @@ func (tx *transaction) unlink(going map[ID]State) (stranded []ID, err error) {
 	return stranded, err
 }
 
-func idStrings(ids []ID) []string {
+// Words returns ids as a person types them.
+func Words(ids []ID) []string {
 	words := make([]string, len(ids))
 	for i, id := range ids {
 		words[i] = id.String()
@@ -138,10 +142,15 @@ func (t *Task) requeue() {
 // Tell gives a message to the agent of the session's task, if that is blocked,
 // failed or waiting for its turn, and makes it wait again. It returns nil if the
 // session has no such task.
-func (q *Queue) Tell(ctx context.Context, sessionID, message string) (told *Task, err error) {
-	err = q.editSession(ctx, sessionID, func(t *Task) bool {
+func (q *Queue) Tell(ctx context.Context, session Work, message string) (told *Task, err error) {
+	err = q.editSession(ctx, session, func(t *Task) bool {
 		if told != nil || t.Landed || !t.stuck() && t.State != Waiting {
 			return false
+		}
+		if t.Step != StepRun {
+			// Its first run is complete for good, so this is another.
+			message += "\n\nYour work so far is committed, but did not land: " + cmp.Or(t.Reason, "it was stopped")
+			t.Spec.ID, t.Attempts = journalName(t.ID), 0
 		}
 		t.requeue()
 		t.Step, t.Message = StepRun, strings.TrimSpace(t.Message+"\n\n"+message)
@@ -153,8 +162,8 @@ func (q *Queue) Tell(ctx context.Context, sessionID, message string) (told *Task
 
 // MarkMerged records that a person has merged a session, which settles its tasks
 // and frees those that follow them.
-func (q *Queue) MarkMerged(ctx context.Context, sessionID string) error {
-	return q.editSession(ctx, sessionID, func(t *Task) bool {
+func (q *Queue) MarkMerged(ctx context.Context, session Work) error {
+	return q.editSession(ctx, session, func(t *Task) bool {
 		if t.State == Running || t.State == Merged {
 			return false
 		}
@@ -164,14 +173,16 @@ func (q *Queue) MarkMerged(ctx context.Context, sessionID string) error {
 	})
 }
 
-func (q *Queue) editSession(ctx context.Context, sessionID string, edit func(*Task) (changed bool)) error {
+func (q *Queue) editSession(ctx context.Context, session Work, edit func(*Task) (changed bool)) error {
 	if !q.exists() {
 		return nil
 	}
 	return q.change(ctx, func(tx *transaction) error {
 		s, err := tx.snapshot()
 		for _, t := range s.Tasks {
-			if t.Work.SessionID == sessionID && edit(&t) {
+			// The id is on record only once a run has ended.
+			same := t.Work.SessionID == session.SessionID || t.Work.SessionID == "" && t.Work.Session == session.Session
+			if same && edit(&t) {
 				tx.put(t)
 			}
 		}

@@ -48,7 +48,7 @@ func wantStates(t testing.TB, q *Queue, want string) {
 func TestReadingAnAbsentQueueMakesNothing(t *testing.T) {
 	q := Open(t.TempDir() + "/queue")
 	wantStates(t, q, "")
-	must(t, q.MarkMerged(t.Context(), "session"))
+	must(t, q.MarkMerged(t.Context(), Work{Session: "fix"}))
 	if q.exists() {
 		t.Error("the folder was made")
 	}

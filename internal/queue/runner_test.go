@@ -233,13 +233,13 @@ func TestRetryLandsAgainAndTellRunsAgain(t *testing.T) {
 	_, err := q.Retry(t.Context(), []ID{1}, 0)
 	must(t, err)
 	b.drain(t, q, merging)
-	_, err = q.Tell(t.Context(), "s1", "keep both")
+	_, err = q.Tell(t.Context(), Work{SessionID: "s1"}, "keep both")
 	must(t, err)
 	b.drain(t, q, merging)
 	b.wantLog(t, "run1 land1 land1 run1 land1")
-	if !slices.Equal(messages, []string{"", "keep both"}) || snapshot(t, q).Tasks[0].Message != "" {
+	if len(messages) != 2 || !strings.HasPrefix(messages[1], "keep both") || snapshot(t, q).Tasks[0].Message != "" {
 		t.Errorf("the agent was told %q", messages)
 	}
-	must(t, q.MarkMerged(t.Context(), "s1"))
+	must(t, q.MarkMerged(t.Context(), Work{SessionID: "s1"}))
 	wantStates(t, q, "1:merged")
 }

@@ -166,3 +166,13 @@ func (s Snapshot) Count(lane string) map[State]int {
 }
 
 func (t Task) inLane(lane string) bool { return lane == "" || t.Lane == lane }
+
+// Find returns the task with an id.
+func (s Snapshot) Find(id ID) (Task, error) {
+	for _, t := range s.Tasks {
+		if t.ID == id {
+			return t, nil
+		}
+	}
+	return Task{}, unknownTask(id.String())
+}

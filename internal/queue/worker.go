@@ -127,15 +127,19 @@ func (w *worker) run(ctx context.Context, order Order) recorder {
 		if result.Attempts > t.Attempts && result.Status != task.Interrupted {
 			t.Message = ""
 		}
+		t.Spec.ID = cmp.Or(result.ID, t.Spec.ID)
 		t.Summary, t.Attempts = cmp.Or(result.Summary, t.Summary), max(result.Attempts, t.Attempts)
 		return conclude(tx, t)
 	}
 }
 
 func (w *worker) land(ctx context.Context, order Order) recorder {
-	result := w.Executor.Land(ctx, order, w.report).Result
-	conclude := w.conclude(ctx, result)
+	outcome := w.Executor.Land(ctx, order, w.report)
+	result, conclude := outcome.Result, w.conclude(ctx, outcome.Result)
 	return func(tx *transaction, t *Task) error {
+		if outcome.Work.SessionID != "" {
+			t.Work = outcome.Work
+		}
 		t.Landed, t.PullRequest = result.Merged, cmp.Or(result.PullRequest, t.PullRequest)
 		return conclude(tx, t)
 	}

@@ -1,0 +1,132 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/merge"
+	"github.com/belay-cli/belay/internal/session"
+)
+
+// PullRequestOptions describe a session's pull request.
+type PullRequestOptions struct {
+	Name        string // empty for the session that the person is in
+	Title, Body string // from the commits, if empty
+	Base        string // the session's, if empty
+	Draft       bool
+	// AfterTask lets untracked files, which a task's checks may have left, stay behind.
+	AfterTask bool
+}
+
+// PullRequest pushes the session's branch and opens a pull request, in each
+// repository that has commits to propose. Where one is open, it only pushes.
+func (a *App) PullRequest(ctx context.Context, o PullRequestOptions) (opened []merge.PullRequest, err error) {
+	s, err := a.FindSession(o.Name)
+	if err != nil {
+		return nil, err
+	}
+	err = a.withSession(ctx, s, func(l *session.Locked) error {
+		proposals, err := proposalsOf(ctx, l, o)
+		switch {
+		case err != nil || len(proposals) == 0 && o.AfterTask:
+			return err
+		case len(proposals) == 0:
+			return fault.Refuse("session %s has no commits that its base lacks, so there is nothing to propose", l.Name)
+		}
+		defer a.Waiting("talking to GitHub")()
+		opened, err = merge.Propose(ctx, proposals)
+		return err
+	})
+	return opened, err
+}
+
+func proposalsOf(ctx context.Context, l *session.Locked, o PullRequestOptions) (proposals []merge.Proposal, err error) {
+	info, err := settledWork(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range l.Repos {
+		if repo := info.Repos[i]; repo.Uncommitted > 0 || repo.Untracked > 0 && !o.AfterTask {
+			return nil, refuseUncommitted(l.Session, repo)
+		}
+		p := merge.Proposal{Name: repoLabel(l.Session, c), Worktree: l.Worktree(c), Base: c.Base, Title: o.Title, Body: o.Body, Draft: o.Draft}
+		if o.Base != "" {
+			p.Base = git.Heads + o.Base
+		}
+		head, err := headToLand(ctx, l.Session, c)
+		if err != nil {
+			return nil, err
+		}
+		fork, err := l.ForkPoint(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if p.Commits, err = c.Repo().LogBetween(ctx, fork, head); err != nil {
+			return nil, err
+		} else if len(p.Commits) == 0 {
+			continue
+		}
+		if p.Branch, err = p.Worktree.Branch(ctx); err != nil || p.Branch == "" {
+			return nil, cmp.Or(err, error(fault.Refuse("%s is on no branch, and a pull request needs one", p.Worktree.Path).
+				To("put its commits on one", "git", "-C", p.Worktree.Path, "switch", "-C", cmp.Or(c.Branch, l.Name))))
+		}
+		proposals = append(proposals, p)
+	}
+	return proposals, nil
+}
+
+// NewSessionForPR is [App.NewSession] on the commits of a pull request, with the
+// branch that it targets as the base.
+func (a *App) NewSessionForPR(ctx context.Context, o session.Options, number int) (*session.Session, error) {
+	if number < 1 {
+		return nil, fault.Fail("%d is not the number of a pull request", number).To("list them", "gh", "pr", "list")
+	}
+	w, err := a.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	member, err := w.OneMember(o.Repos)
+	if err != nil {
+		return nil, err
+	}
+	repo := member.Main.Repo
+	done := a.Waiting("fetching pull request %d", number)
+	pr, err := merge.Fetch(ctx, repo, number)
+	done()
+	if err != nil {
+		return nil, err
+	}
+	refs, err := repo.Branches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, base := range []string{git.Heads + pr.Base, git.Remotes + pr.Remote + "/" + pr.Base} {
+		if o.From == "" && refs[base].Commit != "" {
+			o.From = base
+		}
+	}
+	o.Branch = cmp.Or(pr.Branch, fmt.Sprintf("%spr-%d", w.Config.BranchPrefix, number))
+	if o.Name == "" && pr.Branch == "" {
+		o.Name = fmt.Sprintf("pr-%d", number)
+	}
+	o.Repos, o.StartAt = []string{member.Name}, map[string]string{member.Name: pr.Commit}
+	if members, err := w.Members(); err == nil && member.Path != "." && members[0].Path == "." {
+		a.say("the workspace's own repository gets a branch %s too", o.Branch)
+	}
+	s, err := a.NewSession(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	switch local := refs[git.Heads+o.Branch].Commit; {
+	case local == "":
+		if err := w.WithRepoLock(ctx, repo, func() error { return repo.Track(ctx, o.Branch, pr.Remote, pr.Ref) }); err != nil {
+			a.warn("git pull will not follow the pull request: %v", err)
+		}
+	case local != pr.Commit:
+		a.warn("your branch %s is not at the pull request's latest commit, %s, and was left as it is", o.Branch, git.ShortName(pr.Commit))
+	}
+	return s, nil
+}

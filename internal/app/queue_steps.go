@@ -1,0 +1,284 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/check"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/merge"
+	"github.com/belay-cli/belay/internal/queue"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// An executor carries out the steps of queued tasks on this machine.
+type executor struct {
+	app     *App
+	watcher QueueWatcher
+}
+
+// A taskNarrator files what a workflow says under the task that it works for.
+type taskNarrator struct {
+	watcher QueueWatcher
+	id      queue.ID
+}
+
+func (n taskNarrator) Say(message string)  { n.watcher.Doing(n.id, message) }
+func (n taskNarrator) Warn(message string) { n.watcher.Warn(message) }
+
+func (e *executor) appFor(order queue.Order) *App {
+	return e.app.at(e.app.Dir, taskNarrator{watcher: e.watcher, id: order.Task.ID})
+}
+
+// Name implements queue.Executor. It avoids every session and branch that exists,
+// since a new session would take either up.
+func (e *executor) Name(ctx context.Context, order queue.Order) (string, error) {
+	t := order.Task
+	if t.Spec.Session != "" {
+		return t.Spec.Session, nil
+	}
+	w, err := e.app.Workspace()
+	if err != nil {
+		return "", err
+	}
+	words := strings.FieldsFunc(strings.ToLower(t.Title()), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	name := "q" + t.ID.String()
+	for _, word := range words {
+		if len(name)+len(word) >= 28 {
+			break
+		}
+		name += "-" + word
+	}
+	members, err := w.Members()
+	if _, missing := w.Find(name); missing == nil || slices.ContainsFunc(members, func(m session.Member) bool {
+		if m.Main.GitDir == "" {
+			return false
+		}
+		tip, _ := m.Main.Repo.Resolve(ctx, git.Heads+w.Config.BranchPrefix+name)
+		return tip != ""
+	}) {
+		return t.Spec.ID, err
+	}
+	return name, err
+}
+
+// Run implements queue.Executor.
+func (e *executor) Run(ctx context.Context, order queue.Order, report func(task.Event)) queue.Outcome {
+	a, t := e.appFor(order), order.Task
+	w, err := a.Workspace()
+	if err != nil {
+		return setback(err, task.CauseError)
+	}
+	spec := inLane(w.Config, t)
+	spec.Merge, spec.PR = false, false
+	if spec.Budget == 0 && order.BudgetUSD > 0 {
+		// The runner keeps the budget; this refuses an agent whose cost it could not see.
+		spec.Budget = *task.AddCost(t.CostUSD, &order.BudgetUSD)
+	}
+	if err := a.CheckTask(ctx, spec); err != nil {
+		return setback(err, task.CauseSetup)
+	}
+	s, err := a.sessionFor(ctx, w, order)
+	if err != nil {
+		return setback(err, task.CauseError)
+	}
+	if t.Work.SessionID != "" && t.Work.SessionID != s.ID {
+		spec.ID = "q" + t.ID.String() + "-" + s.ID // its first session was removed, so it starts over
+	}
+	var outcome queue.Outcome
+	if err = a.gather(ctx, s, order, spec, report); err == nil {
+		spec.Session, spec.From = s.Name, ""
+		outcome.Result, err = a.RunTask(ctx, spec, TaskOptions{Message: t.Message, OnEvent: report, Quiet: true})
+	}
+	var heads map[string]string
+	if err == nil && outcome.Result.Status == task.Complete {
+		heads, err = headsOf(ctx, s)
+	}
+	if err != nil {
+		outcome = setback(err, task.CauseError)
+	}
+	outcome.Result.ID, outcome.Work = spec.ID, workOf(s, heads)
+	return outcome
+}
+
+// setback is the outcome of a step that an error ended.
+func setback(err error, cause task.Cause) queue.Outcome {
+	result := task.Result{Status: task.Failed, Cause: cause, Reason: err.Error()}
+	if errors.Is(err, task.ErrStopped) || errors.Is(err, check.ErrStopped) {
+		result.Status, result.Cause = task.Interrupted, task.CauseStopped
+	} else if fault.IsRefusal(err) {
+		result.Status = task.Blocked
+	}
+	return queue.Outcome{Result: result}
+}
+
+func findWork(w *session.Workspace, work queue.Work) (*session.Session, error) {
+	if work.SessionID != "" {
+		if s, err := w.Get(work.SessionID); !errors.Is(err, session.ErrNotFound) {
+			return s, err
+		}
+	}
+	return w.Find(work.Session)
+}
+
+// sessionFor finds the task's session, or makes it on the work that the task follows.
+func (a *App) sessionFor(ctx context.Context, w *session.Workspace, order queue.Order) (*session.Session, error) {
+	if s, err := findWork(w, order.Task.Work); err == nil && s.Intent == nil {
+		return s, nil
+	}
+	o := session.Options{Name: order.Task.Work.Session, From: order.Task.Spec.From}
+	if len(order.Follows) > 0 {
+		o.StartAt = latestHeads(ctx, w, order.Follows[0])
+	}
+	return a.NewSession(ctx, o)
+}
+
+// latestHeads includes what a person has committed to finished work since. Of a
+// session that is gone, it returns what the task left.
+func latestHeads(ctx context.Context, w *session.Workspace, work queue.Work) map[string]string {
+	if s, err := w.Get(work.SessionID); err == nil {
+		if heads, err := headsOf(ctx, s); err == nil {
+			return heads
+		}
+	}
+	return work.Heads
+}
+
+func headsOf(ctx context.Context, s *session.Session) (heads map[string]string, err error) {
+	heads = map[string]string{}
+	for _, c := range s.Repos {
+		if heads[c.Name], err = headToLand(ctx, s, c); err != nil {
+			return nil, err
+		}
+	}
+	return heads, nil
+}
+
+// gather merges into the task's session what it has to start from: the unmerged work
+// that it follows, and its base if that has work that it needs and may lack.
+func (a *App) gather(ctx context.Context, s *session.Session, order queue.Order, spec task.Spec, report func(task.Event)) error {
+	t := order.Task
+	if t.Attempts > 0 && s.ID == t.Work.SessionID {
+		return nil
+	}
+	m := &merging{App: a, session: s, MergeOptions: MergeOptions{
+		Strategy: config.MergeAuto, Resolve: true, Agent: spec.Agent, Model: spec.Model, OnEvent: report,
+	}}
+	for _, work := range order.Follows {
+		if err := m.bringIn(ctx, work.Session, latestHeads(ctx, s.Workspace, work)); err != nil {
+			return fmt.Errorf("cannot start from the work of %s: %w", work.Session, err)
+		}
+	}
+	// A session that is new has its base. One that was sent back from its merge, was
+	// started on other work or was there before may not.
+	sentBack := t.Work.Heads != nil
+	if !sentBack && (len(t.After) == len(order.Follows) || len(order.Follows) == 0 && t.Spec.Session == "") {
+		return nil
+	}
+	bases := map[string]string{}
+	for _, c := range s.Repos {
+		var err error
+		if bases[c.Name], err = c.Repo().Resolve(ctx, c.Base); err != nil {
+			return err
+		}
+	}
+	m.advice = t.Message
+	return m.bringIn(ctx, git.ShortName(s.Repos[0].Base), bases)
+}
+
+// bringIn merges commits, given by repository, into the session's own branches.
+func (m *merging) bringIn(ctx context.Context, label string, heads map[string]string) error {
+	return m.withSession(ctx, m.session, func(l *session.Locked) error {
+		request := m.request()
+		request.Label = label
+		for _, c := range l.Repos {
+			request.Parts = append(request.Parts, merge.Part{
+				Name: repoLabel(l.Session, c), Path: filepath.ToSlash(string(c.Rel)), Repo: c.Repo(),
+				Head: cmp.Or(heads[c.Name], c.Start), Target: c.Branch,
+			})
+		}
+		_, err := m.mergeSite(l.Workspace).Land(ctx, request)
+		return err
+	})
+}
+
+// Land implements queue.Executor.
+func (e *executor) Land(ctx context.Context, order queue.Order, report func(task.Event)) queue.Outcome {
+	a, t := e.appFor(order), order.Task
+	w, err := a.Workspace()
+	if err != nil {
+		return setback(err, task.CauseLanding)
+	}
+	s, err := w.Get(t.Work.SessionID)
+	if errors.Is(err, session.ErrNotFound) {
+		err = fault.Refuse("its session was removed before it landed; belay restore %s brings that back", t.Work.Session)
+	}
+	if err != nil {
+		return setback(err, task.CauseLanding)
+	}
+	done := task.Result{Status: task.Complete, Merged: t.Delivery.Merge}
+	if t.Delivery.PR {
+		opened, err := a.PullRequest(ctx, PullRequestOptions{Name: s.Name, AfterTask: true})
+		if err != nil {
+			return setback(fault.Refuse("%w", err), task.CauseLanding)
+		}
+		for _, pr := range opened {
+			done.PullRequest = strings.TrimSpace(done.PullRequest + " " + pr.URL)
+		}
+		return queue.Outcome{Result: done}
+	}
+	spec := inLane(w.Config, t)
+	o := MergeOptions{
+		Name: s.Name, Verify: spec.Verify, Verified: t.Work.Heads, Keep: true, AfterTask: true,
+		Resolve: true, Agent: spec.Agent, Model: spec.Model, OnEvent: report,
+	}
+	if t.Delivery.Squash {
+		o.Strategy = config.MergeSquash
+	}
+	merged, err := a.Merge(ctx, o)
+	if err != nil {
+		return setback(err, task.CauseLanding)
+	}
+	return queue.Outcome{Result: done, Work: workOf(s, merged.heads)}
+}
+
+// Tidy implements queue.Executor.
+func (e *executor) Tidy(ctx context.Context, order queue.Order) {
+	a, work := e.appFor(order), order.Task.Work
+	s, err := a.sessionByID(work.SessionID)
+	if err == nil {
+		err = a.withSession(ctx, s, func(l *session.Locked) error {
+			if removed, keptFor := a.removeMerged(ctx, l, work.Heads); !removed {
+				return errors.New(strings.Join(keptFor, "; "))
+			}
+			return nil
+		})
+	}
+	if err != nil && !errors.Is(err, session.ErrNotFound) && ctx.Err() == nil {
+		a.warn("task %s has landed, but its session %s stays: %v", order.Task.ID, work.Session, err)
+	}
+}
+
+// Planner implements queue.Executor.
+func (e *executor) Planner(order queue.Order, plan queue.Plan, report func(task.Event)) queue.Planner {
+	return func(ctx context.Context, prompt string) (string, error) {
+		a := e.appFor(order)
+		w, err := a.Workspace()
+		if err != nil {
+			return "", err
+		}
+		var heads map[string]string
+		if !order.Task.Landed {
+			heads = latestHeads(ctx, w, order.Task.Work)
+		}
+		return a.planner(inLane(w.Config, plan.Template), heads, report)(ctx, prompt)
+	}
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/merge"
+	"github.com/belay-cli/belay/internal/task"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("merge", newMergeCommand) }
+
+func newMergeCommand(c *console) *cobra.Command {
+	var o app.MergeOptions
+	var squash, rebase, noFastForward bool
+	cmd := &cobra.Command{
+		Use:   "merge [NAME] [flags]",
+		Short: "Land a session on its base, and remove it",
+		Long: `Land a session's commits on its base, by a fast-forward or else a merge commit,
+and then move the session to the trash unless something runs there. Nothing is
+pushed.
+
+The result is built aside, past your git hooks and signed as you sign, and the
+checks run on it before the branch moves. A conflict, a failed check, uncommitted
+work or a local file in the way changes nothing, and the status is 2.`,
+		Example:           "belay merge fix-login\nbelay merge --squash -m 'Fix the login' --verify 'make test'\nbelay merge fix-login --resolve",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: c.completeSessions(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Name, err = optionalName(args); err != nil {
+				return err
+			}
+			switch given := cmd.Flags().Changed; {
+			case !o.Resolve && (given("agent") || given("model")):
+				return badUsage("--agent and --model are for --resolve")
+			case given("message") && strings.TrimSpace(o.Message) == "":
+				return badUsage("the message is empty")
+			case given("into") && o.Into == "":
+				return badUsage("--into needs a branch")
+			case squash:
+				o.Strategy = config.MergeSquash
+			case rebase:
+				o.Strategy = config.MergeRebase
+			case noFastForward:
+				o.Strategy = config.MergeCommit
+			}
+			return c.merge(cmd.Context(), o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&squash, "squash", false, "land one commit")
+	flags.BoolVar(&rebase, "rebase", false, "replay the commits on top of the target")
+	flags.BoolVar(&noFastForward, "no-ff", false, "make a merge commit even where a fast-forward would do")
+	flags.StringVarP(&o.Message, "message", "m", "", "the `MESSAGE` of the squash or the merge commit")
+	flags.StringVar(&o.Into, "into", "", "land on `BRANCH`, not on the session's base")
+	flags.StringArrayVar(&o.Verify, "verify", nil, "a shell `COMMAND` that must pass on the merged result; may be repeated")
+	flags.BoolVar(&o.NoChecks, "no-checks", false, "skip the configured checks")
+	flags.BoolVar(&o.Resolve, "resolve", false, "give conflicts and uncommitted work to an agent")
+	flags.StringVar(&o.Agent, "agent", "", "the `AGENT` that resolves")
+	flags.StringVar(&o.Model, "model", "", "that agent's `MODEL`")
+	flags.BoolVar(&o.Keep, "keep", false, "keep the session")
+	cmd.MarkFlagsMutuallyExclusive("squash", "rebase", "no-ff")
+	cmd.MarkFlagsMutuallyExclusive("verify", "no-checks")
+	return cmd
+}
+
+// optionalName keeps an empty variable in a script from meaning the current session.
+func optionalName(args []string) (string, error) {
+	if len(args) == 0 {
+		return "", nil
+	} else if args[0] == "" {
+		return "", badUsage("the session's name is empty")
+	}
+	return args[0], nil
+}
+
+func (c *console) merge(ctx context.Context, o app.MergeOptions) error {
+	progress := &taskProgress{console: c}
+	o.OnEvent = func(event task.Event) {
+		// A failed check's output is in the refusal.
+		if check, ok := event.(task.Verify); !ok || check.Passed {
+			progress.show(event)
+		}
+	}
+	merged, err := c.app.Merge(ctx, o)
+	if err != nil {
+		return err
+	}
+	return c.answer(merged, func() { c.showMerged(merged, o) })
+}
+
+func (c *console) showMerged(merged app.Merged, o app.MergeOptions) {
+	for _, landing := range merged.Landings {
+		c.println("%s", describeLanding(merged.Name, landing))
+		if len(landing.Resolved) > 0 {
+			c.say("an agent resolved the conflicts in %s", text.List(landing.Resolved, 10))
+		}
+		if landing.Method == merge.FastForward && o.Message != "" {
+			c.Warn("a fast-forward makes no commit, so the message was not used; --no-ff or --squash would use it")
+		}
+	}
+	switch w := merged.Session.Workspace; {
+	case merged.Removed:
+		c.say("moved session %s to the trash", merged.Name)
+		if w.Current != nil && w.Current.ID == merged.Session.ID {
+			c.suggest("leave its folder", "cd", w.Root)
+		}
+	case len(merged.KeptFor) > 0:
+		c.say("kept session %s: %s", merged.Name, strings.Join(merged.KeptFor, "; "))
+		c.suggest("remove it later", "belay", "rm", merged.Name)
+	}
+}
+
+func describeLanding(name string, l merge.Landing) string {
+	commits, tip := text.Plural(l.Commits, "commit"), git.ShortName(l.New)
+	var line string
+	switch l.Method {
+	case merge.UpToDate:
+		line = fmt.Sprintf("%s already has all of %s", l.Into, name)
+	case merge.FastForward:
+		line = fmt.Sprintf("fast-forwarded %s to %s: %s, now at %s", l.Into, name, commits, tip)
+	case merge.MergeCommit:
+		line = fmt.Sprintf("merged %s into %s: %s, now at %s", name, l.Into, commits, tip)
+	case merge.Squash:
+		line = fmt.Sprintf("squashed %s into %s: %s, now at %s", name, l.Into, commits, tip)
+	case merge.Rebase:
+		line = fmt.Sprintf("rebased %s onto %s: %s, now at %s", name, l.Into, commits, tip)
+	}
+	if l.Repo != "" {
+		return l.Repo + ": " + line
+	}
+	return line
+}

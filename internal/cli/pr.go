@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+)
+
+func init() { register("pr", newPRCommand) }
+
+func newPRCommand(c *console) *cobra.Command {
+	var o app.PullRequestOptions
+	cmd := &cobra.Command{
+		Use:   "pr [NAME] [flags]",
+		Short: "Push a session and open a pull request",
+		Long: `Push a session's branch, never by force, and open a pull request through gh. It
+prints the address. If one is open already, it only pushes. In a workspace, each
+repository with commits gets its own.`,
+		Example:           "belay pr fix-login\nbelay pr --draft --title 'Fix the login'",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: c.completeSessions(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Name, err = optionalName(args); err != nil {
+				return err
+			}
+			opened, err := c.app.PullRequest(cmd.Context(), o)
+			for _, pr := range opened {
+				if pr.Created {
+					c.say("pushed %s to %s, and opened a pull request", pr.Branch, pr.Remote)
+				} else {
+					c.say("pushed %s to %s; its pull request was open already", pr.Branch, pr.Remote)
+				}
+				if !c.json {
+					c.println("%s", pr.URL)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return c.answer(list(opened), func() {})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Title, "title", "", "its `TITLE`, in place of the first commit's subject")
+	flags.StringVar(&o.Body, "body", "", "its `TEXT`, in place of the commits' messages")
+	flags.StringVar(&o.Base, "base", "", "propose it for `BRANCH`, not for the session's base")
+	flags.BoolVar(&o.Draft, "draft", false, "open it as a draft")
+	return cmd
+}

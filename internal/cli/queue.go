@@ -1,0 +1,231 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/queue"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("queue", newQueueCommand) }
+
+func newQueueCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "queue",
+		Short: "Line tasks up, and have workers run and land them",
+		Long: `Line tasks up, and have workers run and land them. Each repository or workspace
+has one queue. By itself, the command lists it.`,
+		Example: "belay queue add 'Fix the flaky test' --verify 'make test'\nbelay queue run --workers 3 --merge --until-empty",
+		Args:    takesNothing,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return c.listQueue(cmd.Context(), false) },
+	}
+	cmd.AddCommand(newQueueAddCommand(c), newQueueLsCommand(c), newQueueRunCommand(c), newQueuePlanCommand(c),
+		newQueueRmCommand(c), newQueueRetryCommand(c), newQueuePauseCommand(c), newQueueResumeCommand(c))
+	return cmd
+}
+
+// addPlaceFlags adds the flags that say where in the queue a task goes.
+func addPlaceFlags(cmd *cobra.Command, t *queue.Task) {
+	cmd.Flags().IntVar(&t.Priority, "priority", 0, "go before tasks with a lower `N`")
+	cmd.Flags().StringVar(&t.Lane, "lane", "", "use the `LANE`'s agent and workers")
+}
+
+func newQueueAddCommand(c *console) *cobra.Command {
+	var t queue.Task
+	var after []string
+	cmd := &cobra.Command{
+		Use:   "add [flags] (PROMPT | --file FILE | -)",
+		Short: "Add a task, and print its id",
+		Long: `Add a task, and print its id. Its session is made when a worker claims it, and
+starts from the work of the tasks that it follows.`,
+		Example: "belay queue add 'Add the route' --verify 'make test'\nbelay queue add --after 1 --lane feature --file form.md",
+	}
+	flags := addTaskFlags(cmd)
+	cmd.Flags().StringSliceVar(&after, "after", nil, "start only when the task `ID` has succeeded; may be repeated")
+	addPlaceFlags(cmd, &t)
+	_ = cmd.RegisterFlagCompletionFunc("after", c.completeQueued())
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if t.Spec, err = flags.spec(untilStopped(cmd.Context(), c.stdin), args); err != nil {
+			return err
+		}
+		// An empty variable in a script must not quietly drop the order.
+		if cmd.Flags().Changed("after") && len(after) == 0 {
+			return badUsage("--after needs a task's id")
+		}
+		if t.After, err = parseIDs(after); err != nil {
+			return err
+		}
+		if t, err = c.app.Enqueue(cmd.Context(), t); err != nil {
+			return err
+		}
+		return c.answer(viewOfQueued(t, nil), func() { c.println("%s", t.ID) })
+	}
+	return cmd
+}
+
+func parseIDs(words []string) ([]queue.ID, error) {
+	ids := make([]queue.ID, len(words))
+	for i, word := range words {
+		var err error
+		if ids[i], err = queue.ParseID(word); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+func (c *console) completeQueued() cobra.CompletionFunc {
+	return c.completer(func(ctx context.Context) (words []string, err error) {
+		snapshot, err := c.readQueue(ctx)
+		for _, t := range snapshot.Tasks {
+			words = append(words, t.ID.String()+"\t"+text.Escape(t.Title()))
+		}
+		return words, err
+	})
+}
+
+// onTasks returns the RunE of a command that changes the tasks with the given ids.
+func (c *console) onTasks(change func(context.Context, *queue.Queue, []queue.ID) ([]queue.Task, error), show func(queue.Task)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ids, err := parseIDs(args)
+		if err != nil {
+			return err
+		}
+		q, err := c.app.Queue()
+		if err != nil {
+			return err
+		}
+		tasks, err := change(cmd.Context(), q, ids)
+		if err != nil {
+			return err
+		}
+		return c.answer(viewsOfQueued(tasks, nil), func() {
+			for _, t := range tasks {
+				show(t)
+			}
+		})
+	}
+}
+
+func newQueueRmCommand(c *console) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:               "rm ID... [--force]",
+		Short:             "Take tasks off the queue; their sessions stay",
+		Example:           "belay queue rm 4 5",
+		Args:              takes(1, -1, "a task's id"),
+		ValidArgsFunction: c.completeQueued(),
+		RunE: c.onTasks(func(ctx context.Context, q *queue.Queue, ids []queue.ID) ([]queue.Task, error) {
+			return q.Remove(ctx, ids, force)
+		}, func(t queue.Task) {
+			c.println("%s", strings.TrimSuffix("removed task "+t.ID.String()+": "+t.Title(), ": "))
+			if t.Work.Session != "" && !t.Landed {
+				c.suggest("remove its session too", "belay", "rm", t.Work.Session)
+			}
+		}),
+	}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "let the tasks that follow it run without its work")
+	return cmd
+}
+
+func newQueueRetryCommand(c *console) *cobra.Command {
+	var budget float64
+	cmd := &cobra.Command{
+		Use:   "retry ID... [--budget USD]",
+		Short: "Put failed or blocked tasks back in the queue",
+		Long: `Put failed or blocked tasks back in the queue. Each goes on in its session, from
+the step that stopped it. To start one over, remove its session first.`,
+		Example:           "belay queue retry 4",
+		Args:              takes(1, -1, "a task's id"),
+		ValidArgsFunction: c.completeQueued(),
+		RunE: c.onTasks(func(ctx context.Context, q *queue.Queue, ids []queue.ID) ([]queue.Task, error) {
+			defer c.mentionPause(ctx)
+			return q.Retry(ctx, ids, budget)
+		}, func(t queue.Task) { c.println("task %s waits again: %s", t.ID, t.Title()) }),
+	}
+	dollarFlag(cmd, &budget, "budget", "give each task this budget, in place of the one that it has spent")
+	return cmd
+}
+
+// pauseAnswer is what pause and resume report.
+type pauseAnswer struct {
+	Paused bool         `json:"paused"`
+	Reason string       `json:"reason,omitempty"`
+	Freed  []queuedView `json:"freed"`
+}
+
+func newQueuePauseCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "pause",
+		Short:   "Start no more tasks; those that run go on",
+		Example: "belay queue pause",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			q, err := c.app.Queue()
+			if err != nil {
+				return err
+			}
+			pause, err := q.Pause(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.answer(pauseAnswer{Paused: true, Reason: pause.Reason, Freed: []queuedView{}}, func() {
+				c.println("the queue is paused")
+				c.suggest("go on", "belay", "queue", "resume")
+			})
+		},
+	}
+}
+
+func newQueueResumeCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume",
+		Short: "Let tasks start again",
+		Long: `Let tasks start again. This also frees the tasks that a login failure or the
+queue's budget blocked, and approves a task that awaits your review.`,
+		Example: "belay queue resume",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			q, err := c.app.Queue()
+			if err != nil {
+				return err
+			}
+			freed, err := q.Resume(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.answer(pauseAnswer{Freed: viewsOfQueued(freed, nil)}, func() {
+				c.println("the queue is not paused")
+				for _, t := range freed {
+					c.println("task %s may go on: %s", t.ID, t.Title())
+				}
+			})
+		},
+	}
+}
+
+func (c *console) mentionPause(ctx context.Context) {
+	if snapshot, err := c.readQueue(ctx); err == nil && snapshot.Pause != nil {
+		c.showPause(*snapshot.Pause)
+	}
+}
+
+func (c *console) showPause(p queue.Pause) {
+	c.say("the queue is paused: %s", p.Reason)
+	if !c.quiet {
+		for _, hint := range pauseHints(p) {
+			c.showHint(hint)
+		}
+	}
+}
+
+func pauseHints(p queue.Pause) []fault.Hint {
+	if p.Review == 0 {
+		return new(fault.Error).To("go on", "belay", "queue", "resume").Hints
+	}
+	return new(fault.Error).To("read it", "belay", "queue", "ls", p.Review.String()).To("approve it", "belay", "queue", "resume").Hints
+}

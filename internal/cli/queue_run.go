@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/queue"
+)
+
+const maxWorkers = 256
+
+func newQueueRunCommand(c *console) *cobra.Command {
+	var settings queue.Settings
+	var detach, detached, trusted bool
+	cmd := &cobra.Command{
+		Use:   "run [flags]",
+		Short: "Run the queue's tasks, a few at a time",
+		Long: `Run the queue's tasks, a few at a time, and go on waiting for new ones. Several
+runners may share a queue. Stopped or killed, a runner loses nothing: the next one
+goes on from where each task was.
+
+With --until-empty or --once, the status is 1 if a task has failed, else 2 if one
+is blocked or the queue has paused itself.`,
+		Example: "belay queue run --workers 3 --merge --squash --budget 20 --until-empty\nbelay queue run -d --pr --lane fix",
+		Args:    takesNothing,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case settings.Workers < 1 || settings.Workers > maxWorkers:
+				return badUsage("--workers is a number from 1 to %d", maxWorkers)
+			case settings.Delivery.Squash && !settings.Delivery.Merge:
+				return badUsage("--squash is for --merge")
+			case trusted:
+				if err := os.Setenv(config.TrustVariable, "1"); err != nil {
+					return err
+				}
+			}
+			if settings.Among.Lane = app.LaneName(settings.Among.Lane); detach {
+				return c.detachQueue(cmd, settings)
+			}
+			return c.runQueue(cmd.Context(), settings, !detached)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVar(&settings.Workers, "workers", 2, "run up to `N` tasks at once")
+	flags.StringVar(&settings.Among.Lane, "lane", "", "run only the tasks of `LANE`")
+	flags.BoolVar(&settings.Delivery.Merge, "merge", false, "merge each task, once its checks pass on the merged result")
+	flags.BoolVar(&settings.Delivery.Squash, "squash", false, "with --merge, land one commit for each task")
+	flags.BoolVar(&settings.Delivery.PR, "pr", false, "open a pull request for each task")
+	dollarFlag(cmd, &settings.BudgetUSD, "budget", "stop, and pause the queue, when it has spent this many US dollars from now on")
+	flags.BoolVar(&settings.Once, "once", false, "run one task, and return")
+	flags.BoolVar(&settings.UntilEmpty, "until-empty", false, "return when nothing more can run")
+	flags.BoolVarP(&detach, "detach", "d", false, "run in the background, as a job")
+	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
+	// What -d tells the runner that it starts. A job's environment cannot carry trust.
+	flags.BoolVar(&detached, "detached", false, "")
+	flags.BoolVar(&trusted, "trusted", false, "")
+	_ = flags.MarkHidden("detached")
+	_ = flags.MarkHidden("trusted")
+	return cmd
+}
+
+func (c *console) detachQueue(cmd *cobra.Command, settings queue.Settings) error {
+	args := []string{"queue", "run"}
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		switch {
+		case !f.Changed || f.Name == "detach":
+		case f.Value.String() == "true" && f.Value.Type() == "bool":
+			args = append(args, "--"+f.Name)
+		default:
+			args = append(args, "--"+f.Name+"="+f.Value.String())
+		}
+	})
+	if trusted, _ := strconv.ParseBool(os.Getenv(config.TrustVariable)); trusted {
+		args = append(args, "--trusted")
+	}
+	rec, err := c.app.DetachQueue(cmd.Context(), settings, append(args, "--detached"))
+	if err != nil {
+		return err
+	}
+	if err := c.answerStarted(rec); err != nil || c.json {
+		return err
+	}
+	c.suggest("follow it", "belay", "logs", "-f", rec.ID)
+	c.suggest("stop it", "belay", "stop", rec.ID)
+	c.mentionPause(cmd.Context())
+	return nil
+}
+
+// runAnswer is what a runner reports when it returns.
+type runAnswer struct {
+	Tasks    []queuedView        `json:"tasks"` // those that it ran
+	States   map[queue.State]int `json:"states"`
+	SpentUSD float64             `json:"spent_usd"`
+	Paused   bool                `json:"paused"`
+}
+
+func (c *console) runQueue(ctx context.Context, settings queue.Settings, redraws bool) error {
+	view := newQueueView(ctx, c, settings, redraws)
+	c.app.Narrator = view
+	tally, err := c.app.RunQueue(ctx, settings, view)
+	view.close()
+	c.app.Narrator = c
+	if ctx.Err() != nil && len(tally.Ran) > 0 {
+		c.suggest("go on from here", append([]string{"belay"}, os.Args[1:]...)...)
+	}
+	if err != nil {
+		return err
+	}
+	answer := runAnswer{Tasks: viewsOfQueued(tally.Ran, nil), States: tally.Count, SpentUSD: tally.SpentUSD, Paused: tally.Pause != nil}
+	err = c.answer(answer, func() {
+		c.println("%s", describeTally(tally, settings.BudgetUSD))
+		if tally.Count[queue.Blocked]+tally.Count[queue.Failed] > 0 {
+			c.suggest("see what stopped", "belay", "queue", "ls")
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return exitCode(queueStatus(tally, settings.Once))
+}
+
+// queueStatus judges one task by itself, and a whole run by the state of the queue.
+func queueStatus(tally queue.Tally, once bool) int {
+	some := func(state queue.State) bool {
+		if once {
+			return slices.ContainsFunc(tally.Ran, func(t queue.Task) bool { return t.State == state })
+		}
+		return tally.Count[state] > 0
+	}
+	switch {
+	case some(queue.Failed):
+		return exitFailed
+	case some(queue.Blocked), tally.Pause != nil && !tally.Pause.ByHand && tally.Count[queue.Waiting] > 0:
+		return exitRefused
+	}
+	return 0
+}

@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/belay-cli/belay/internal/queue"
+	"github.com/belay-cli/belay/internal/task"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+// A queueView shows a run of the queue: a line for each thing that is worth keeping
+// and, below those on a terminal, what every worker is doing now.
+type queueView struct {
+	console  *console
+	settings queue.Settings
+	report   func(since time.Time)
+
+	mu      sync.Mutex
+	redraws bool
+	drawn   int         // lines that are redrawn
+	redraw  *time.Timer // pending only while a task runs
+	rows    map[queue.ID]*queueRow
+	tally   queue.Tally
+	since   time.Time // when the present batch of work began
+	greeted bool
+}
+
+type queueRow struct {
+	task    queue.Task
+	claimed time.Time
+	doing   string
+}
+
+func newQueueView(ctx context.Context, c *console, settings queue.Settings, redraws bool) *queueView {
+	return &queueView{
+		console: c, settings: settings, rows: map[queue.ID]*queueRow{},
+		redraws: redraws && !c.quiet && isTerminal(c.stderr) && os.Getenv("TERM") != "dumb",
+		report:  func(since time.Time) { c.archiveReport(ctx, since) },
+	}
+}
+
+// above runs show with the redrawn lines out of the way.
+func (v *queueView) above(show func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.erase()
+	show()
+	v.draw()
+}
+
+func (v *queueView) Say(message string)  { v.above(func() { v.console.Say(message) }) }
+func (v *queueView) Warn(message string) { v.above(func() { v.console.Warn(message) }) }
+
+func (v *queueView) close() { v.above(func() { v.redraws = false }) }
+
+func (v *queueView) Changed(t queue.Task) {
+	v.above(func() {
+		row := v.rows[t.ID]
+		if row == nil {
+			row = &queueRow{claimed: time.Now()}
+			v.rows[t.ID], v.since = row, cmp.Or(v.since, row.claimed)
+			if !v.redraws {
+				v.console.say("task %s starts: %s", t.ID, task.Headline(t.Title(), 100))
+			}
+		}
+		if row.task, row.doing = t, ""; t.State != queue.Running {
+			delete(v.rows, t.ID)
+			v.showEnd(t, time.Since(row.claimed))
+		}
+	})
+}
+
+func (v *queueView) showEnd(t queue.Task, took time.Duration) {
+	c := v.console
+	spent := strings.TrimSuffix(text.Age(took)+", "+costOfQueued(t), ", ")
+	line := fmt.Sprintf("task %s %s (%s): %s", t.ID, t.State, spent, task.Headline(t.Title(), 100))
+	switch {
+	case t.State == queue.Waiting:
+		c.say("task %s is stopped, and waits for the next runner", t.ID)
+	case needsPerson(t):
+		c.narrate(stateStyle(t.State), "✗", line+"\n"+indentLines(t.Reason))
+		if !t.Held {
+			c.suggestForQueued(t)
+		}
+	case !c.quiet:
+		c.narrate(green, "✓", strings.TrimSpace(line+" "+t.PullRequest))
+	}
+}
+
+func (v *queueView) Doing(id queue.ID, message string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if row := v.rows[id]; row != nil {
+		row.doing = task.Headline(ansi.Strip(message), 200) // drawn at the next tick, however fast it changes
+	}
+}
+
+func (v *queueView) Reported(id queue.ID, event task.Event) {
+	switch e := event.(type) {
+	case task.Attempt:
+		if v.Doing(id, e.Agent+" is starting"); e.Number > 1 {
+			v.Say(fmt.Sprintf("task %s: attempt %d with %s, %s", id, e.Number, e.Agent, e.Why.Describe()))
+		}
+	case task.Message:
+		v.Doing(id, e.Text)
+	case task.ToolCall:
+		v.Doing(id, strings.TrimSuffix(e.Name+": "+e.Input, ": "))
+	case task.Verify:
+		v.Doing(id, map[bool]string{true: "passed: ", false: "failed: "}[e.Passed]+e.Command)
+	case task.Warning:
+		v.Warn(e.Message)
+	case task.Question:
+		v.above(func() {
+			t := v.rows[id].task
+			e.Text = fmt.Sprintf("task %s: %s", id, e.Text)
+			(&taskProgress{console: v.console, session: t.Work.Session, responseTimeout: t.Spec.ResponseTimeout}).show(e)
+		})
+	}
+}
+
+func (v *queueView) Surveyed(tally queue.Tally) {
+	v.above(func() {
+		before := v.tally.Pause
+		switch v.tally = tally; {
+		case tally.Pause != nil && (before == nil || *before != *tally.Pause):
+			v.console.showPause(*tally.Pause)
+		case tally.Pause == nil && before != nil:
+			v.console.Say("the queue goes on")
+		case !v.greeted && !v.redraws && v.waits() && tally.Count[queue.Waiting] == 0:
+			v.console.Say("waiting for tasks")
+		}
+		v.greeted = true
+	})
+}
+
+func (v *queueView) waits() bool { return !v.settings.UntilEmpty && !v.settings.Once }
+
+func (v *queueView) Drained() {
+	v.mu.Lock()
+	v.erase()
+	since, redraws := v.since, v.redraws
+	v.since, v.redraws = time.Time{}, false // the report speaks for itself
+	v.mu.Unlock()
+	v.report(since)
+	v.above(func() {
+		if v.redraws = redraws; !redraws && v.waits() {
+			v.console.say("%s; waiting for more", describeTally(v.tally, v.settings.BudgetUSD))
+		}
+	})
+}
+
+func (v *queueView) erase() {
+	if v.drawn > 0 {
+		fmt.Fprint(v.console.stderr, "\r"+ansi.CursorUp(v.drawn)+ansi.EraseScreenBelow)
+		v.drawn = 0
+	}
+}
+
+// draw changes no mode of the terminal, so a kill leaves nothing to restore.
+func (v *queueView) draw() {
+	stderr := v.console.stderr
+	width, height, err := term.GetSize(int(stderr.Fd()))
+	if !v.redraws || !v.greeted || err != nil || width < 20 || height < 4 {
+		return
+	}
+	var lines []string
+	for _, id := range slices.Sorted(maps.Keys(v.rows)) {
+		row := v.rows[id]
+		lines = append(lines, fmt.Sprintf("%4s %s %4s  %s  %s", id, paint(stderr, cyan, fmt.Sprintf("%-10s", stepWord(row.task.Step))),
+			text.Age(time.Since(row.claimed)), text.Escape(task.Headline(row.task.Title(), max(20, width/3))), paint(stderr, dim, text.Escape(row.doing))))
+	}
+	status := describeTally(v.tally, v.settings.BudgetUSD)
+	if len(v.rows) == 0 && v.waits() {
+		status += "; waiting for more (Ctrl-C ends)"
+	}
+	lines = append(lines[:min(len(lines), height-2)], paint(stderr, bold, status))
+	var frame strings.Builder
+	for _, line := range lines {
+		frame.WriteString(ansi.Truncate(line, width-1, "…") + "\n")
+	}
+	fmt.Fprint(stderr, frame.String())
+	if v.drawn = len(lines); len(v.rows) > 0 && v.redraw == nil {
+		v.redraw = time.AfterFunc(250*time.Millisecond, func() { v.above(func() { v.redraw = nil }) })
+	}
+}
+
+// describeTally gives "2 running, 5 waiting, 3 merged; $1.20 of $5.00 spent".
+func describeTally(tally queue.Tally, budgetUSD float64) string {
+	var counts []string
+	for _, state := range []queue.State{queue.Running, queue.Waiting, queue.Merged, queue.Complete, queue.Blocked, queue.Failed} {
+		if n := tally.Count[state]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	line := cmp.Or(strings.Join(counts, ", "), "no tasks")
+	if budgetUSD > 0 {
+		line += fmt.Sprintf("; %s of %s spent", queue.Dollars(tally.SpentUSD), queue.Dollars(budgetUSD))
+	} else if tally.SpentUSD > 0 {
+		line += fmt.Sprintf("; %s spent", queue.Dollars(tally.SpentUSD))
+	}
+	if tally.Pause != nil {
+		line += "; paused"
+	}
+	return line
+}
