@@ -49,7 +49,7 @@ starts from the work of the tasks that it follows.`,
 	addPlaceFlags(cmd, &t)
 	_ = cmd.RegisterFlagCompletionFunc("after", c.completeQueued())
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if t.Spec, err = flags.spec(untilStopped(cmd.Context(), c.stdin), args); err != nil {
+		if t.Spec, err = flags.spec(c.stdin, args); err != nil {
 			return err
 		}
 		// An empty variable in a script must not quietly drop the order.

@@ -33,7 +33,7 @@ so read them before the queue runs, or use --review.`,
 		if !flags.hasPrompt(args) || len(args) > 0 && args[0] != "-" {
 			return badUsage("plan reads its spec from --file SPEC, or from standard input for -")
 		}
-		if plan.Template.Spec, err = flags.spec(untilStopped(cmd.Context(), c.stdin), args); err != nil {
+		if plan.Template.Spec, err = flags.spec(c.stdin, args); err != nil {
 			return err
 		}
 		if plan.Spec = plan.Template.Spec.Prompt; len(plan.Spec) > queue.MaxSpec {
