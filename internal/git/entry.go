@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -194,13 +193,11 @@ func (w Worktree) Submodules(ctx context.Context) ([]Submodule, error) {
 	return found, err
 }
 
-// ModuleDirs lists the git folders of the worktree's own submodules, checked out or not.
+// ModuleDirs lists the git folders of the worktree's submodules at any depth, checked out or not.
 func (w Worktree) ModuleDirs() ([]string, error) {
 	var dirs []string
 	err := walkModules(filepath.Join(w.GitDir, "modules"), func(gitDir string) error {
-		if len(dirs) == 0 || !strings.HasPrefix(gitDir, dirs[len(dirs)-1]+string(filepath.Separator)) {
-			dirs = append(dirs, gitDir)
-		}
+		dirs = append(dirs, gitDir)
 		return nil
 	})
 	return dirs, err
@@ -283,20 +280,17 @@ func (w Worktree) HasCommitted() (committed, known bool) {
 }
 
 // IsUntouched reports whether the entry has never been anywhere but at commit,
-// with nothing staged, under way or in a submodule. Doubt means no.
+// with nothing staged, under way or in a submodule. Doubt means no, and so
+// does a reftable, whose reflog git will not show once the branch is gone.
 func (w Worktree) IsUntouched(ctx context.Context, commit string) bool {
 	names := map[string]bool{}
-	if w.Operation() != "" || exists(filepath.Join(w.GitDir, "modules")) || scanEntry(w.GitDir, names) != nil {
+	if w.Repo.usesReftable() || w.Operation() != "" || exists(filepath.Join(w.GitDir, "modules")) || scanEntry(w.GitDir, names) != nil {
 		return false
 	}
 	for name := range names {
 		if name != commit && strings.Trim(name, "0") != "" {
 			return false
 		}
-	}
-	if visited, err := w.entryGit("rev-list", "--walk-reflogs", "HEAD", "--").Lines(ctx); err != nil ||
-		slices.ContainsFunc(visited, func(id string) bool { return id != commit }) {
-		return false
 	}
 	same, err := w.entryGit("diff-index", "--cached", "--quiet", commit, "--").Test(ctx)
 	return same && err == nil

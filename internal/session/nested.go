@@ -49,7 +49,7 @@ func (n *nestedSearch) inside(tree git.Worktree, start string, status git.Status
 			dirs = append(dirs, n.repositories(tree.Path, strings.TrimSuffix(file, "/"))...)
 		}
 	}
-	examined := map[string]bool{}
+	var examined []string
 	for _, rel := range dirs {
 		dir := filepath.Join(tree.Path, rel)
 		if !exists(filepath.Join(dir, ".git")) || n.session.isCheckout(dir) {
@@ -60,7 +60,7 @@ func (n *nestedSearch) inside(tree git.Worktree, start string, status git.Status
 			n.found = append(n.found, dir)
 			continue
 		}
-		examined[inner.GitDir] = true
+		examined = append(examined, inner.GitDir)
 		known := ""
 		if start != "" && slices.Contains(status.Submodules, rel) {
 			if known, err = tree.Repo.SubmoduleCommit(n.ctx, start, rel); err != nil {
@@ -93,10 +93,10 @@ func (n *nestedSearch) examine(inner git.Worktree, known string, nesting int) er
 }
 
 // putAway examines the submodules that are no longer checked out, whose commits remain in git's entry.
-func (n *nestedSearch) putAway(tree git.Worktree, examined map[string]bool) error {
+func (n *nestedSearch) putAway(tree git.Worktree, examined []string) error {
 	gitDirs, err := tree.ModuleDirs()
 	for _, gitDir := range gitDirs {
-		if err != nil || examined[gitDir] {
+		if err != nil || slices.ContainsFunc(examined, func(outer string) bool { return within(outer, gitDir) }) {
 			continue
 		}
 		var own bool

@@ -1,0 +1,262 @@
+//go:build unix
+
+package session
+
+import (
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/belay-cli/belay/internal/fault"
+)
+
+func (f *fixture) left(s *Session) []string {
+	f.Helper()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.files(s.trashFolder()))), func(rel string) bool {
+		return isDir(filepath.Join(s.trashFolder(), rel))
+	})
+}
+
+func TestSlimmingDeletesOnlyWhatCanComeBack(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), `
+		mkdir -p node_modules/x src/node_modules .venv/lib .venv/src/editable scratch/cache scratch/plain target docs/target
+		echo edited >> b.txt; echo secret > .env
+		touch node_modules/x/i.js src/node_modules/j.js .venv/lib/m.py scratch/cache/CACHEDIR.TAG scratch/cache/c scratch/plain/notes
+		echo '*' > .venv/.gitignore; (cd .venv/src/editable; git init -q; touch mine.py)
+		echo v1 > target/tracked; git add -f target/tracked; git commit -qm forced; echo v2 > target/tracked; touch target/built
+		echo '!target' > docs/.gitignore; touch docs/target/.env`)
+	s = f.remove(s)
+	f.sweep(s)
+	f.equal(f.left(s), []string{
+		".env", ".venv/.gitignore", ".venv/src/editable/mine.py", "b.txt", "docs/.gitignore", "docs/target/.env",
+		"scratch/plain/notes", "target/built", "target/tracked",
+	})
+}
+
+func TestSlimmingFollowsNoLink(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	outside := filepath.Join(f.top, "outside")
+	f.sh(s.Path(), `mv src ../../outside; ln -s `+outside+` src; ln -s `+outside+` node_modules; mkdir target; ln -s `+outside+` target/link`)
+	before := f.files(outside)
+	s = f.remove(s)
+	f.sweep(s)
+	f.must(s.Purge(t.Context()))
+	f.equal(f.files(outside), before)
+	f.equal(f.sh(f.root, "git for-each-ref refs/belay; ls -A ../work.worktrees; ls .git | grep belay || true"), "")
+}
+
+// A fuse is a context that ends at the nth time that it is asked.
+type fuse struct {
+	context.Context //nolint:containedctx // it is one
+	left            atomic.Int32
+	cancel          context.CancelFunc
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		f.cancel()
+	}
+	return f.Context.Err()
+}
+
+func TestSlimmingCanStopAnywhere(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "echo staged > c; git add c; echo edited >> b.txt; ln -s b.txt link; git add link")
+	before := f.snapshot(s.Path())
+	for n, finished := int32(0), false; !finished; n += 2 {
+		s = f.remove(s)
+		blown := &fuse{}
+		blown.Context, blown.cancel = context.WithCancel(t.Context())
+		blown.left.Store(n)
+		finished = s.Sweep(blown, Occupants{}) == nil
+		s = f.restore(s, "")
+		f.equal(f.snapshot(s.Path()), before)
+	}
+}
+
+func TestSlimmingWaitsForSomeoneWhoStillWorksThere(t *testing.T) {
+	f := newFixture(t)
+	s := f.remove(f.create(Options{Name: "fix"}))
+	f.must(s.Sweep(t.Context(), Occupants{Processes: []Process{{Pid: 1, Dir: s.trashFolder()}}}))
+	f.equal(f.left(s), []string{".gitignore", "b.txt", "src/a.txt"})
+	f.sh(s.trashFolder(), "echo late > c; git add c")
+	f.sweep(s)
+	f.equal(len(f.left(s)), 0)
+	f.collectGarbage()
+	f.equal(f.sh(f.restore(s, "").Path(), "git show :c; cat c"), "late\nlate")
+}
+
+func TestDisposableSessionGoesOnlyIfItHeldNothing(t *testing.T) {
+	f := newFixture(t)
+	for script, stays := range map[string]bool{
+		"true": false, "mkdir node_modules; touch node_modules/x": false,
+		"echo KEY=1 > .env": true, "echo x > c; git add c": true, "commit c; git reset -q --hard HEAD~": true,
+	} {
+		s := f.create(Options{})
+		f.sh(s.Path(), script)
+		f.sweep(f.locked(s, func(l *Locked) error { return l.Remove(t.Context(), Removal{Disposable: true}) }))
+		if _, err := f.open().FindTrashed(s.ID); (err == nil) != stays {
+			t.Errorf("%s: got %v", script, err)
+		}
+	}
+}
+
+func TestTrashExpires(t *testing.T) {
+	f := newFixture(t)
+	s := f.remove(f.create(Options{Name: "fix"}))
+	s.Workspace.Config.TrashTTL = 0
+	f.sweep(s)
+	all, err := f.open().Trash()
+	f.must(err)
+	f.equal([]any{len(all), exists(s.trashFolder()), f.sh(f.root, "git for-each-ref refs/belay")}, []any{0, false, ""})
+}
+
+func TestRestoreBringsBackTheBranchsReflogAndUpstream(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "v1.2"})
+	const ask = "git reflog --format='%H %gs' v1.2; git config branch.v1.2.merge"
+	before := f.sh(s.Path(), "commit c; git reset -q --hard HEAD~; git branch -q --set-upstream-to main\n"+ask)
+	s = f.remove(s)
+	f.equal(f.sh(f.root, "git config --local --get-regexp ^branch || true"), "")
+	f.collectGarbage()
+	f.equal(f.sh(f.restore(s, "").Path(), ask), before)
+}
+
+func TestRestoreRefusesABranchThatHasMovedOn(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.root, "git branch mine")
+	s := f.create(Options{Name: "mine"})
+	f.sh(s.Path(), "echo edit >> b.txt")
+	before := f.snapshot(s.Path())
+	s = f.remove(s)
+	moved := f.sh(f.root, "commit c; git branch -f mine; git rev-parse mine")
+	if _, err := s.Restore(t.Context(), ""); !fault.IsRefusal(err) {
+		t.Fatalf("got %v", err)
+	}
+	f.equal(f.snapshot(f.restore(s, "again").Path()), before)
+	f.equal(f.sh(f.root, "git rev-parse mine"), moved)
+}
+
+func TestFolderDeletedByHandComesBackAsGitKnewIt(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "commit c; echo staged > d; git add d; rm -rf $PWD")
+	f.equal(f.inspect(s).Keep, []Reason{KeepMissing, KeepUnmerged})
+	f.equal(f.sh(f.roundTrip(s).Path(), "cat c d; git status --porcelain"), "c\nstaged\nA  d")
+}
+
+func TestPrunedEntryIsMadeAgainAndItsSuccessorLeftAlone(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "commit c; echo edit >> b.txt")
+	f.sh(f.root, "rm -r .git/worktrees/fix; git worktree add -q -b other ../elsewhere/fix")
+	f.equal(f.inspect(s).State, Damaged)
+	s = f.roundTrip(s)
+	f.equal(f.sh(s.Path(), "git branch --show-current; git status --porcelain"), "fix\n M b.txt")
+	f.equal(f.sh(f.top, "git -C elsewhere/fix branch --show-current"), "other")
+}
+
+func TestWorktreeInsideASessionTravelsWithIt(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "git worktree add -q --detach scratch/guest; cd scratch/guest; commit c; echo staged > d; git add d")
+	f.equal(f.inspect(s).Keep, []Reason{KeepNestedRepo})
+	before := f.snapshot(filepath.Join(s.Path(), "scratch/guest"))
+	s = f.rename(s, "other")
+	f.sh(f.root, "git worktree prune")
+	s = f.remove(s)
+	f.sh(f.root, "git worktree prune")
+	f.sweep(s)
+	f.collectGarbage()
+	f.equal(f.snapshot(filepath.Join(f.restore(s, "third").Path(), "scratch/guest")), before)
+}
+
+func TestNestedSubmodulesSurviveEveryMove(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.top, `for r in inner lib; do git init -q $r; (cd $r; commit $r); done
+		(cd lib; git submodule -q add ../inner deps/inner; git commit -qm inner)
+		cd work; git submodule -q add ../lib vendor/lib; git commit -qm lib`)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "git submodule -q update --init --recursive")
+	f.equal(f.inspect(s).Keep, []Reason{})
+	const inner = "vendor/lib/deps/inner"
+	f.sh(filepath.Join(s.Path(), inner), "git checkout -qb side; commit c; git checkout -q --detach HEAD~")
+	f.equal(f.inspect(s).Keep, []Reason{KeepNestedRepo})
+	before := f.snapshot(filepath.Join(s.Path(), inner))
+	s = f.remove(f.rename(s, "a/b/c"))
+	f.create(Options{Name: "fix"})
+	s = f.restore(s, "back")
+	f.equal(f.snapshot(filepath.Join(s.Path(), inner)), before)
+	f.sh(s.Path(), "git submodule -q deinit --force --all")
+	f.equal(f.inspect(s).Keep, []Reason{KeepNestedRepo})
+}
+
+func TestKindsOfRepository(t *testing.T) {
+	for name, c := range map[string]struct{ needs, flag, prepare, root string }{
+		"sha256":  {flag: "--object-format=sha256"},
+		"bare":    {prepare: "git clone -q --bare . ../bare.git", root: "bare.git"},
+		"shallow": {prepare: "commit more; git clone -q --depth 1 file://$PWD ../shallow", root: "shallow"},
+		"apart":   {prepare: "git clone -q --separate-git-dir ../apart.git . '../with space'", root: "with space"},
+		"sparse":  {prepare: "mkdir far; commit far/away; git sparse-checkout set --sparse-index src"},
+		"partial": {prepare: `mkdir far; commit far/away; git config uploadpack.allowFilter true
+			git clone -q --filter=blob:none --sparse file://$PWD ../partial`, root: "partial"},
+		"crlf":     {prepare: "git config core.autocrlf true"},
+		"lfs":      {needs: "git lfs version", prepare: "git lfs install --local; git lfs track '*.bin'; git add -A; commit big.bin"},
+		"reftable": {needs: "git init -h 2>&1 | grep -q ref-format", flag: "--ref-format=reftable"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if exec.Command("sh", "-c", c.needs).Run() != nil {
+				t.Skipf("this machine fails %q", c.needs)
+			}
+			f := newFixture(t, c.flag)
+			if f.sh(f.root, c.prepare); c.root != "" {
+				f.root = filepath.Join(f.top, c.root)
+			}
+			s := f.create(Options{Name: "fix"})
+			f.equal(f.inspect(s).Keep, []Reason{})
+			f.sh(s.Path(), "git checkout -q --detach; commit lost; git checkout -q fix; commit c; echo x > new.bin; git add new.bin; echo y >> b.txt")
+			f.equal(f.inspect(s).Keep, []Reason{KeepUncommitted, KeepUnmerged})
+			before := f.snapshot(s.Path())
+			s = f.roundTrip(f.rename(s, "other"))
+			f.equal(f.snapshot(s.Path()), before)
+			f.equal(f.openAt(s.Path()).Current.ID, s.ID)
+		})
+	}
+}
+
+func TestMissingFilterKeepsTheSessionAndStillLetsItGo(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), `echo '*.txt filter=big' > .gitattributes; git config filter.big.clean no-such-filter
+		git config filter.big.required true; echo owt > b.txt`)
+	if info := f.inspect(s); !info.Has(KeepUnreadable) {
+		t.Errorf("got %v", info.Keep)
+	}
+	before := f.files(s.Path())
+	f.equal(f.files(f.roundTrip(s).Path()), before)
+}
+
+func TestRemovalThatCannotReachTheTrashChangesNothing(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.must(os.WriteFile(filepath.Join(string(s.Parent), trashName), nil, 0o600))
+	s = f.locked(s, func(l *Locked) error {
+		if l.Remove(t.Context(), Removal{}) == nil {
+			t.Error("it was removed")
+		}
+		return nil
+	})
+	stored, err := f.open().Find("fix")
+	f.must(err)
+	f.must(stored.Usable())
+	f.equal(f.sh(s.Path(), "git for-each-ref --format='%(refname)'"), "refs/heads/fix\nrefs/heads/main")
+}
