@@ -76,9 +76,17 @@ func TestMergeLandsOrBlocks(t *testing.T) {
 	equal(b, "file and sessions", []any{b.Read("c.txt"), b.sessions()}, []any{"1\n", []string{}})
 }
 
+func TestMergeChecksTheMergedResult(t *testing.T) {
+	b := textAgent(t, `touch c.txt; cd "$BELAY_REPO"; touch d.txt; git add d.txt; git commit -qm meanwhile`)
+	events := b.task(task.Blocked, "--merge", "--verify", "test ! -e d.txt", "Try")
+	checks := events.all("verify")
+	equal(b, "checks", []any{len(checks), checks[0].Passed, checks[1].Passed}, []any{2, true, false})
+	equal(b, "cause and file", []any{events.result().Cause, b.Exists("c.txt")}, []any{task.CauseLanding, false})
+}
+
 func TestPullRequest(t *testing.T) {
 	b := textAgent(t, `touch c.txt`)
-	b.Sh(`git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q`)
+	b.Sh(`git clone -q --bare . ../origin.git; git remote add origin "$ROOT/origin.git"; git fetch -q`)
 	b.Script("gh", `case $2 in create) echo https://example.com/pull/7;; list) echo '[]';; *) exit 1;; esac`)
 	equal(b, "url", b.task(task.Complete, "--pr", "Try").result().PullRequest, "https://example.com/pull/7")
 	equal(b, "pushed", b.Sh("git -C ../origin.git ls-tree --name-only fix c.txt"), "c.txt")

@@ -43,7 +43,8 @@ type taskRun struct {
 	allow     []string
 
 	visit     *Visit
-	site      job.Spec // what all of the task's jobs share
+	site      job.Spec          // what all of the task's jobs share
+	landed    map[string]string // the commits that were merged, by repository
 	notifying sync.WaitGroup
 }
 

@@ -47,5 +47,9 @@ func (a *App) TaskActivity(ctx context.Context) (TaskActivity, error) {
 			activity.Records[i].Spec.Session = s.Name // it may have been renamed
 		}
 	}
-	return activity, ctx.Err()
+	activity.Queue, err = queueOf(w).Snapshot(ctx)
+	for _, damage := range activity.Queue.Damaged {
+		a.warn("%v", damage)
+	}
+	return activity, err
 }

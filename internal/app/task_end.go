@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/belay-cli/belay/internal/config"
@@ -70,7 +72,7 @@ func (r *taskRun) announce(ctx context.Context, result task.Result, began time.T
 		r.tellPerson(event)
 	}
 	if s := r.visit.Session; s != nil {
-		if err := r.RunHook(ctx, s, config.PostTask); err != nil {
+		if err := r.RunHook(ctx, s, config.PostTask, "BELAY_TASK="+result.ID, "BELAY_TASK_STATUS="+string(result.Status)); err != nil {
 			r.warn("%v", err)
 		}
 	}
@@ -93,14 +95,29 @@ func (r *taskRun) leave(ctx context.Context, result *task.Result, falseStart boo
 	if err != nil {
 		r.warn("%v", err)
 	}
-	gone := farewell != nil && farewell.Removed
-	if !gone && (unwanted || result.Merged) {
-		removed := r.Remove(ctx, s, RemoveOptions{disposable: unwanted})
-		if gone = removed.Err == nil; !gone {
-			r.warn("%v", removed.Err)
-		}
+	switch {
+	case err == nil && (farewell == nil || farewell.Removed):
+		_, err := s.Workspace.Get(s.ID)
+		result.SessionRemoved = errors.Is(err, session.ErrNotFound)
+	case unwanted:
+		result.SessionRemoved = r.Remove(ctx, s, RemoveOptions{disposable: true}).Err == nil
+	case result.Merged:
+		result.SessionRemoved = r.removeLanded(ctx, s)
 	}
-	if result.SessionRemoved = gone; gone && unwanted {
+	if result.SessionRemoved && unwanted {
 		r.ledger.Forget(r.spec.ID, r.place())
 	}
+}
+
+func (r *taskRun) removeLanded(ctx context.Context, s *session.Session) (removed bool) {
+	if err := r.withSession(ctx, s, func(l *session.Locked) error {
+		var keptFor []string
+		if removed, keptFor = r.removeMerged(ctx, l, r.landed); !removed {
+			r.say("kept session %s: %s", s.Name, strings.Join(keptFor, "; "))
+		}
+		return nil
+	}); err != nil {
+		r.warn("%v", err)
+	}
+	return removed
 }

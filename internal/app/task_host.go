@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/belay-cli/belay/internal/check"
+	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/task"
 )
@@ -50,6 +52,41 @@ func (r *taskRun) Wait(ctx context.Context, d time.Duration) error {
 }
 
 // Land implements task.Host. The session stays until the task's hook has run in it.
-func (r *taskRun) Land(ctx context.Context) task.Landing {
-	return task.Landing{Problem: "this build cannot land a session"}
+func (r *taskRun) Land(ctx context.Context, emit func(task.Event)) task.Landing {
+	var landing task.Landing
+	var err error
+	if r.spec.Merge {
+		err = r.merge(ctx, emit)
+		landing.Merged = err == nil
+	} else {
+		landing.PullRequest, err = r.propose(ctx)
+	}
+	if err != nil {
+		// Whatever keeps a pull request from opening is for a person to mend.
+		landing.Problem, landing.Refused = err.Error(), fault.IsRefusal(err) || r.spec.PR
+	}
+	return landing
+}
+
+func (r *taskRun) merge(ctx context.Context, emit func(task.Event)) error {
+	verified, err := headsOf(ctx, r.visit.Session)
+	if err != nil {
+		return err
+	}
+	merged, err := r.Merge(ctx, MergeOptions{
+		Name: r.spec.Session, Verify: r.spec.Verify, NoChecks: len(r.spec.Verify) == 0, Verified: verified,
+		Keep: true, AfterTask: true, OnEvent: emit,
+	})
+	r.landed = merged.heads
+	return err
+}
+
+// propose returns the address of each repository's pull request.
+func (r *taskRun) propose(ctx context.Context) (string, error) {
+	opened, err := r.PullRequest(ctx, PullRequestOptions{Name: r.spec.Session, AfterTask: true})
+	addresses := make([]string, len(opened))
+	for i, pr := range opened {
+		addresses[i] = pr.URL
+	}
+	return strings.Join(addresses, " "), err
 }

@@ -101,6 +101,11 @@ func (a *App) Tell(ctx context.Context, name string, here bool, message string) 
 }
 
 func (a *App) keepMessage(ctx context.Context, place taskPlace, message string) (task.Delivery, error) {
+	if place.session != "" {
+		if told, err := a.TellQueued(ctx, place.session, message); told || err != nil {
+			return Requeued, err
+		}
+	}
 	record, err := place.unfinished()
 	if err != nil {
 		return "", err

@@ -191,6 +191,9 @@ func taskHints(result task.Result) []fault.Hint {
 	case task.CauseBudget:
 		next.To("go on with more money", append(again, "--budget", "USD")...)
 	case task.CauseLanding:
+		if strings.Contains(result.Reason, "conflict") {
+			next.To("have an agent resolve it", "belay", "merge", result.Session, "--resolve")
+		}
 		next.To("try again", again...)
 	case task.CauseCheck, task.CauseNoChange, task.CauseCommit, task.CauseGaveUp:
 		next.To("leave the agent a message", tell...).To("go on", again...)

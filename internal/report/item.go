@@ -117,28 +117,23 @@ func queuedItem(queued queue.Task, record task.Record) *item {
 // itemsOf lists the tasks that the report covers: the queue's in its order, and
 // then the others, oldest first.
 func itemsOf(facts Facts) []*item {
-	records := map[string]task.Record{}
-	for _, record := range facts.Records {
-		records[record.Spec.ID] = record
-	}
+	queued, alone := splitRecords(facts)
 	var items []*item
 	byID := map[queue.ID]*item{}
-	for _, queued := range facts.Queue.Tasks {
-		it := queuedItem(queued, records[queued.Spec.ID])
-		delete(records, queued.Spec.ID)
-		if !queued.State.Succeeded() || !it.Active.Before(facts.Since) {
-			items, byID[queued.ID] = append(items, it), it
+	for _, t := range facts.Queue.Tasks {
+		if it := queuedItem(t, queued[t.ID]); !t.State.Succeeded() || !it.Active.Before(facts.Since) {
+			items, byID[t.ID] = append(items, it), it
 		}
 	}
-	for _, queued := range facts.Queue.Tasks {
-		for _, id := range queued.After {
-			if it, before := byID[queued.ID], byID[id]; it != nil && before != nil && !slices.Contains(it.After, before) {
+	for _, t := range facts.Queue.Tasks {
+		for _, id := range t.After {
+			if it, before := byID[t.ID], byID[id]; it != nil && before != nil && !slices.Contains(it.After, before) {
 				it.After = append(it.After, before)
 			}
 		}
 	}
-	for _, record := range facts.Records {
-		if _, alone := records[record.Spec.ID]; alone && (record.Running || !record.Active.Before(facts.Since)) {
+	for _, record := range alone {
+		if record.Running || !record.Active.Before(facts.Since) {
 			items = append(items, itemOf(record))
 		}
 	}
@@ -146,4 +141,33 @@ func itemsOf(facts Facts) []*item {
 		it.Anchor = "task-" + strconv.Itoa(i+1)
 	}
 	return items
+}
+
+// splitRecords tells the records of the queue's tasks from the others, among which
+// are those of tasks that were taken off it.
+func splitRecords(facts Facts) (queued map[queue.ID]task.Record, alone []task.Record) {
+	added := map[queue.ID]time.Time{}
+	for _, t := range facts.Queue.Tasks {
+		added[t.ID] = t.Added
+	}
+	queued = map[queue.ID]task.Record{}
+	for _, record := range facts.Records {
+		id, named := queue.OfJournal(record.Spec.ID)
+		if when, listed := added[id]; named && listed && !record.Started.Before(when) {
+			queued[id] = sequel(queued[id], record)
+		} else {
+			alone = append(alone, record)
+		}
+	}
+	return queued, alone
+}
+
+// sequel returns the later of one queued task's journals, with the earlier one's attempts and usage.
+func sequel(earlier, later task.Record) task.Record {
+	later.Attempts = slices.Concat(earlier.Attempts, later.Attempts)
+	for i := range later.Attempts {
+		later.Attempts[i].Number = i + 1
+	}
+	later.Tokens, later.CostUSD = later.Tokens.Plus(earlier.Tokens), task.AddCost(later.CostUSD, earlier.CostUSD)
+	return later
 }

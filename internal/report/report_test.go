@@ -83,6 +83,16 @@ func TestEmptyAndUnpriced(t *testing.T) {
 	}
 }
 
+func TestQueuedTaskWithTwoJournalsCountsOnce(t *testing.T) {
+	var f Facts
+	spec := f.add("twice", "a", queue.Merged, nil, 0, try{minutes: 1, usd: 1}).Spec
+	spec.ID = "q1-again"
+	f.Records = append(f.Records, sampleRecord(spec, evening.Add(time.Hour), []try{{minutes: 1, usd: 2}}))
+	if html, summary := render(t, f); summary.Tasks != 1 || *summary.CostUSD != 3 || !strings.Contains(html, "Attempt 2") {
+		t.Errorf("got %+v", summary)
+	}
+}
+
 func TestSinceKeepsWhatIsNotDone(t *testing.T) {
 	f := sample()
 	f.Since = evening.Add(55 * time.Minute)

@@ -23,7 +23,7 @@ type try struct {
 func (f *Facts) add(prompt, agent string, state queue.State, after []queue.ID, minute int, tries ...try) *queue.Task {
 	id := queue.ID(len(f.Queue.Tasks) + 1)
 	spec := task.NewSpec(prompt)
-	spec.ID, spec.Agent = "q"+id.String(), agent
+	spec.ID, spec.Agent = "q"+id.String()+"-sample", agent
 	f.Queue.Tasks = append(f.Queue.Tasks, queue.Task{ID: id, Spec: spec, State: state, After: after, Added: evening})
 	if len(tries) > 0 {
 		spec.Session = "task-" + id.String()

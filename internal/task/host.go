@@ -22,7 +22,7 @@ type Host interface {
 	// Wait lets time pass in a way that others can see and stop.
 	Wait(ctx context.Context, d time.Duration) error
 	// Land merges the task's session or opens its pull request.
-	Land(ctx context.Context) Landing
+	Land(ctx context.Context, emit func(Event)) Landing
 }
 
 // A Worker is an agent, and the way to start it as a job.

@@ -168,7 +168,7 @@ func (r *runner) take(ctx context.Context, step Step) error {
 		return r.check(ctx, step.Command)
 	case Land:
 		r.changed = r.listChanged(ctx)
-		landing := r.Host.Land(ctx)
+		landing := r.Host.Land(ctx, r.emit)
 		if landing.Problem != "" && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -199,7 +199,7 @@ func (r *runner) conclude(ctx context.Context, finish Finish) Result {
 	r.closing = true
 	result := r.state.Conclude(finish, r.changed)
 	r.mu.Unlock()
-	if result.Verified && !result.Merged {
+	if result.Verified {
 		if left := r.Work.uncommitted(ctx); len(left) > 0 {
 			r.warn("the checks changed files, which are not committed: %s", text.List(left, 5))
 		}
