@@ -93,11 +93,11 @@ var symptoms = sync.OnceValue(func() []symptom {
 	is := func(f Failure, pattern string) symptom { return symptom{f, regexp.MustCompile(`(?im)` + pattern)} }
 	return []symptom{
 		is(OutOfBudget, status+`402\b|credit balance|insufficient.(quota|credits|funds|balance)|billing.error`),
-		is(RateLimited, status+`(429|529)\b|rate.?limit(ed|s)?(\b|_)|too many requests|usage.?limit|hit your \w* ?limit|resource.exhausted|quota exceeded|overloaded`),
-		is(NotLoggedIn, status+`401\b|unauthori[sz]ed|unauthenticated|authentication.(required|failed|error)|not (logged|signed) in|/login\b|`+
+		is(RateLimited, status+`(429|529)\b|(^|[\s"(])rate.?limit|too many requests|usage.?limit|hit your \w* ?limit|resource.exhausted|quota exceeded|overloaded`),
+		is(NotLoggedIn, status+`401\b|unauthori[sz]ed|unauthenticated|authentication.(required|failed|error)|not (logged|signed) in|\s/login\b|`+
 			`(invalid|incorrect|missing|no) api.key|api.key (is )?(not valid|missing)|token (has )?expired|missing environment variable`),
 		is(UnknownConversation, `no (conversation|session|rollout) found|(session|thread)\b.{0,60} not found|invalid session`),
-		is(UnknownModel, `model.?not.?found|(unknown|invalid|unsupported) model|issue with the selected model|requested entity was not found|models?\b.{0,80}(not found|does not exist|is not supported)`),
+		is(UnknownModel, `model.?not.?found|(unknown|invalid|unsupported) model|issue with the selected model|requested entity was not found|\bmodel(:? |s/).{0,80}(not found|does not exist|is not supported)`),
 	}
 })
 

@@ -21,12 +21,12 @@ func probe(ctx context.Context, argv []string, dir string, env []string) ([]byte
 	cmd.Timeout, cmd.Grace = probeTimeout, time.Second
 	result, err := cmd.Run()
 	switch {
+	case result.Cause == keeper.TimedOut:
+		return nil, fmt.Errorf("%s did not answer within %s", argv[0], probeTimeout)
+	case err != nil && len(stderr) > 0:
+		return nil, fmt.Errorf("%w: %s", err, lastLines(string(stderr), 1))
 	case err != nil:
 		return nil, err
-	case result.Cause != keeper.Exited:
-		return nil, fmt.Errorf("%s did not answer within %s", argv[0], probeTimeout)
-	case result.Status != keeper.Status{}:
-		return nil, fmt.Errorf("%s failed (%s): %s", argv[0], result.Status, lastLines(string(stderr), 1))
 	}
 	return stdout, nil
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -53,7 +54,8 @@ func (d *textDialect) receive(line []byte) {
 	if text := strings.TrimRight(string(line), " \t\r\n"); text != "" {
 		d.c.emit(Event{Kind: Message, Text: head(text, maxTextLine-1)})
 	}
-	if d.output = append(d.output, line...); len(d.output) > 2*maxMessage {
+	d.output = append(d.output, bytes.TrimRight(line, "\r\n")...)
+	if d.output = append(d.output, '\n'); len(d.output) > 2*maxMessage {
 		d.output = append(d.output[:0], d.output[len(d.output)-maxMessage-1:]...)
 	}
 }

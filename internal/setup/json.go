@@ -147,7 +147,7 @@ func withoutTrailingCommas(plain []byte) []byte {
 			return
 		}
 		before, ok := bytes.CutSuffix(bytes.TrimRight(data[:i], space), []byte(","))
-		if value := bytes.TrimRight(before, space); ok && len(value) > 0 && !strings.Contains("[{", string(value[len(value)-1])) {
+		if value := bytes.TrimRight(before, space); ok && len(value) > 0 && !bytes.ContainsAny(value[len(value)-1:], "[{") {
 			data[len(before)] = ' '
 		}
 	})

@@ -70,10 +70,13 @@ func (doc *document) commaAfter(n *node) (int, bool) {
 	return i, doc.plain[i] == ','
 }
 
-// endsInLineComment reports whether text put at i might be inside a // comment.
+// endsInLineComment reports whether text put at i would be inside a // comment.
 func (doc *document) endsInLineComment(i int) bool {
-	code := len(bytes.TrimRight(doc.plain[:i], " "))
-	return strings.Contains(doc.text[code:i], "//")
+	comments := doc.text[len(bytes.TrimRight(doc.plain[:i], " ")):i]
+	for strings.HasPrefix(strings.TrimLeft(comments, space), "/*") {
+		_, comments, _ = strings.Cut(comments, "*/")
+	}
+	return strings.Contains(comments, "//")
 }
 
 // indentAt returns the indentation of the line that holds position i.

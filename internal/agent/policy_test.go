@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// least returns the lowest level at which p allows tool.
+func least(p Policy, tool Tool) Level {
+	for _, p.Level = range []Level{Read, Edit, All} {
+		if p.allows(tool, p.Root) {
+			return p.Level
+		}
+	}
+	return ""
+}
+
+func TestPolicyOnCommands(t *testing.T) {
+	p := Policy{Root: t.TempDir(), Checks: []string{"make check", "test $(cat n) = 2"}, Allow: []string{"go test", "npm run test:*", "cargo *"}}
+	for want, commands := range map[Level][]string{
+		Read: {"ls -la", "git diff --stat | head -5", "sed -n 1,20p 'a b.go'", "cd src && rg -n 'a|b;c' 2>/dev/null", "belay done -m 'It works'"},
+		Edit: {
+			"make check", "make  check 2>&1 | tail -20", "test $(cat n) = 2", "go test", "go test ./... -run 'A B'",
+			"npm run test:unit", "cargo", "cargo build && go test",
+		},
+		All: {
+			"", "make", "make check install", "go testify", "'go test'", "npm run build", "touch x",
+			"go test; touch x", "go test\ntouch x", "go test & touch x", "go test || touch x", "go test > x", "ls >/dev/nullx",
+			"go test $(touch x)", "go test `touch x`", `go test "$(touch x)"`, "cat <(touch x)", "A=b go test", "ls 'unclosed",
+			"cd .. && go test", "cd / && go test", "find . -delete", "sed -i s/a/b/ x", "sed -n 1p x -i", "sort -o x", "rg --pre ./x y",
+			"git push", "git diff --output=x", "git -c core.pager=x log", "belay start make", "ls " + strings.Repeat("a", maxScript),
+		},
+	} {
+		for _, command := range commands {
+			same(t, head(command, 80), least(p, Tool{Action: Executes, Command: command}), want)
+		}
+	}
+}
+
+func TestPolicyOnEdits(t *testing.T) {
+	p, outside := Policy{Root: t.TempDir()}, t.TempDir()
+	if os.Symlink(outside, filepath.Join(p.Root, "out")) != nil {
+		t.Skip("this account cannot make links")
+	}
+	must(t, os.Symlink(filepath.Join(outside, "new"), filepath.Join(p.Root, "dangling")))
+	for want, paths := range map[Level][]string{
+		Edit: {"a.go", "new/dir/a.go", ".gitignore", filepath.Join(p.Root, "a.go")},
+		All:  {"", "../a.go", p.Root + "-other/a.go", outside, "out/a.go", "out/../a.go", "dangling", ".git/hooks/pre-commit", "sub/.GIT", "~/.bashrc"},
+	} {
+		for _, path := range paths {
+			same(t, path, least(p, Tool{Action: Edits, Paths: []string{"a.go", path}}), want)
+		}
+	}
+	same(t, "an edit of unknown files", least(p, Tool{Action: Edits}), All)
+	same(t, "a read", least(p, Tool{Action: Reads, Paths: []string{outside}}), Read)
+	same(t, "an MCP tool", least(p, namedTool("", "mcp__belay__start", nil)), All)
+}
+
+// Whatever belay reads as one simple command, a shell must read as the same words.
+func TestSimpleCommandsAgreeWithTheShell(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("needs sh")
+	}
+	dir := t.TempDir()
+	pieces := rapid.SampledFrom([]string{"a", "é", " ", " ", "\t", "'", `"`, "'; b'", `"| c"`, "''", `\`, "$x", "#", "=", " 2>&1"})
+	rapid.Check(t, func(t *rapid.T) {
+		script := "printf '[%s]' x " + strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "pieces"), "")
+		commands, _ := simpleCommands(script)
+		if len(commands) != 1 {
+			return
+		}
+		sh := exec.Command("sh", "-c", script)
+		sh.Dir = dir
+		out, err := sh.Output()
+		if want := "[" + strings.Join(commands[0][2:], "][") + "]"; err != nil || string(out) != want {
+			t.Fatalf("%s: sh gave %s (%v), belay %s", script, out, err, want)
+		}
+	})
+}
+
+func TestUnwrapShell(t *testing.T) {
+	for command, want := range map[string]string{
+		`/bin/bash -lc 'touch a'`:              "touch a",
+		`/bin/zsh -c "echo \"it's\" "'$HOME'`:  `echo "it's" $HOME`,
+		`/bin/bash -lc ls`:                     "ls",
+		`/bin/bash -lc 'ls' ; touch x`:         `/bin/bash -lc 'ls' ; touch x`,
+		`./bash -c ls`:                         `./bash -c ls`,
+		`/usr/../tmp/worktree/bash -lc 'ls .'`: `/usr/../tmp/worktree/bash -lc 'ls .'`,
+	} {
+		same(t, command, unwrapShell(command), want)
+	}
+}

@@ -1,0 +1,69 @@
+//go:build unix
+
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// keep writes a conversation as the agent would, with or without a first prompt.
+func keep(t *testing.T, name, home, dir, id string, spoken bool) string {
+	t.Helper()
+	var file, header, prompt string
+	switch name {
+	case Claude:
+		file = ".claude/projects/" + strings.NewReplacer("/", "-", ".", "-").Replace(dir)
+		header, prompt = `{"type":"mode"}`, fmt.Sprintf(`{"type":"user","sessionId":%q,"cwd":%q}`, id, dir)
+	case Codex:
+		file = ".codex/sessions/" + time.Now().Format("2006/01/02")
+		prompt = fmt.Sprintf(`{"type":"session_meta","payload":{"source":"cli","id":%q,"cwd":%q}}`, id, dir)
+	case Gemini:
+		write(t, filepath.Join(home, ".gemini/projects.json"), `{"projects":{"/w/a.b":"a.b","/w/a-b":"a-b"}}`)
+		file = ".gemini/tmp/" + filepath.Base(dir) + "/chats"
+		header = fmt.Sprintf(`{"sessionId":%q,"kind":"main"}`+"\n"+`{"type":"user","content":"<session_context>"}`, id)
+		prompt = `{"type":"user","content":"hi"}`
+	case Pi:
+		file = ".pi/agent/sessions/-" + strings.ReplaceAll(dir, "/", "-") + "--"
+		header, prompt = fmt.Sprintf(`{"type":"session","id":%q,"cwd":%q}`, id, dir), `{"type":"message","message":{"role":"user"}}`
+	}
+	if !spoken {
+		prompt = ""
+	}
+	file = filepath.Join(home, file, id+".jsonl")
+	write(t, file, header, prompt, `{"torn`)
+	return file
+}
+
+func TestLastSavedFindsOnlyTheDirectorysOwn(t *testing.T) {
+	for _, name := range []string{Claude, Codex, Gemini, Pi} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			search := Search{Command: []string{name}, Dir: "/w/a.b", Since: time.Now().Add(-time.Hour), Env: []string{"HOME=" + home}}
+			expect := func(what, id string, moved bool) {
+				t.Helper()
+				saved, found, err := LastSaved(t.Context(), search)
+				must(t, err)
+				same(t, what, fmt.Sprint(found, saved.ID, saved.Moved), fmt.Sprint(id != "", id, moved))
+			}
+			age := func(file string, d time.Duration) { must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-d))) }
+
+			expect("with no store", "", false)
+			keep(t, name, home, "/w/a-b", "sibling", true)
+			keep(t, name, home, "/w/a.b", "silent", false)
+			age(keep(t, name, home, "/w/a.b", "stale", true), 2*time.Hour)
+			expect("with none of its own", "", false)
+
+			age(keep(t, name, home, "/w/a.b", "newer", true), time.Minute)
+			age(keep(t, name, home, "/w/a.b", "older", true), 2*time.Minute)
+			expect("with two", "newer", false)
+
+			search.Dir, search.Former = "/w/renamed", []string{"/w/a.b"}
+			expect("after a rename", "newer", true)
+		})
+	}
+}
