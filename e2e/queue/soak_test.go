@@ -1,0 +1,84 @@
+//go:build unix
+
+package queue
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/belay-cli/belay/internal/proc"
+)
+
+// The full soak is too long for CI:
+//
+//	go test ./e2e/queue -run Soak -v -timeout 1h -tasks 200 -kills 50
+var (
+	soakTasks = flag.Int("tasks", 12, "tasks in the soak")
+	soakKills = flag.Int("kills", 4, "times that the soak kills belay")
+	soakSeed  = flag.Uint64("seed", 1, "seed of the soak's choices")
+)
+
+func TestSoak(t *testing.T) {
+	b := newBench(t, "auto_report = false")
+	random := rand.New(rand.NewPCG(*soakSeed, 0))
+	for id := 1; id <= *soakTasks; id++ {
+		script := fmt.Sprintf(`(sleep 1000 >/dev/null 2>&1 & echo $! >>"$ROOT/pids"); echo $$ >>"$ROOT/pids"; echo done >task.%d`, id)
+		flags := []string{"--verify", fmt.Sprint("test -e task.", id)}
+		if id > 1 && random.IntN(4) == 0 {
+			before := strconv.Itoa(1 + random.IntN(id-1))
+			flags = append(flags, "--after", before, "--verify", "test -e task."+before)
+		}
+		b.add(script, flags...)
+	}
+	landed := func() int {
+		n, _ := strconv.Atoi(b.Sh("git rev-list --count main"))
+		return n - 1
+	}
+	run := []string{"belay", "queue", "run", "--workers", "4", "--merge", "--squash", "--until-empty"}
+	for kill := range *soakKills {
+		runner, started := b.Start(run...), time.Now()
+		// The kills are spread over the tasks, and fall anywhere within one.
+		b.Until("progress", func() bool { return landed() >= kill*(*soakTasks-6) / *soakKills || !runner.Running() })
+		time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
+		if !runner.Running() {
+			t.Fatalf("the runner ended before kill %d:\n%s", kill+1, runner.Stderr())
+		}
+		if kill%2 == 0 {
+			killWithKeepers(runner.Pid)
+		}
+		runner.Signal(syscall.SIGKILL)
+		t.Logf("kill %d, after %s: %d landed", kill+1, time.Since(started).Round(time.Millisecond), landed())
+	}
+	b.Exits(0, run...)
+
+	b.wantStates(strings.TrimSpace(strings.Repeat("merged ", *soakTasks)))
+	b.want("git rev-list --count main; git ls-files 'task.*' | grep -c .", fmt.Sprint(*soakTasks+1, "\n", *soakTasks))
+	b.want("git status --short; git fsck --no-dangling --no-progress; git worktree list | grep -c .; belay ls --json; belay ps --json", "1\n[]\n[]")
+	for _, word := range strings.Fields(b.Read(b.Path("pids"))) {
+		// Its environment tells a survivor from a stranger that has its pid now.
+		if pid, _ := strconv.Atoi(word); slices.Contains(proc.Environ(pid), "ROOT="+b.Root) {
+			t.Errorf("process %d survived: %q", pid, proc.Args(pid))
+		}
+	}
+}
+
+// killWithKeepers kills a runner and those of its children that are belay's own
+// processes, so that nobody is left to clean up. It freezes the runner first, which
+// then cannot collect a child, whose pid therefore stays its own.
+func killWithKeepers(runner int) {
+	_ = syscall.Kill(runner, syscall.SIGSTOP)
+	all, _ := proc.All()
+	own, _ := proc.Executable(runner)
+	for _, p := range all {
+		if path, _ := proc.Executable(p.Pid); p.Parent == runner && path == own {
+			_ = syscall.Kill(p.Pid, syscall.SIGKILL)
+		}
+	}
+}
