@@ -98,7 +98,9 @@ func (a *App) StopJobs(ctx context.Context, jobs []job.Record) ([]job.Record, er
 		}
 	}
 	defer a.Waiting("waiting for %s to stop", text.Plural(len(jobs), "job"))()
-	return a.Jobs().StopAll(ctx, jobs)
+	stopped, err := a.Jobs().StopAll(ctx, jobs)
+	a.AwaitFronts(ctx, stopped...)
+	return stopped, err
 }
 
 // SignalJobs sends sig to the command of each job.
@@ -163,6 +165,7 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 			asked[rec.ID] = true
 		}
 		ended, err := a.Jobs().StopAll(ctx, live)
+		a.AwaitFronts(ctx, ended...)
 		if stopped = append(stopped, ended...); err != nil {
 			return stopped, err
 		}
