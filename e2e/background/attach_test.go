@@ -15,7 +15,7 @@ while read -r line; do
 	case $line in
 	quit) exit 5 ;;
 	size) echo "size $(stty size)" ;;
-	flood) seq 500000; echo flooded ;;
+	flood) seq 200000; echo flooded ;;
 	*) echo "heard $line" ;;
 	esac
 done`

@@ -73,7 +73,7 @@ func TestEvalIsExactAndKeepsItsState(t *testing.T) {
 		got := w.Exits(7, "belay", "eval", "sh", `cat; printf '%s\r\n\377' "$PWD$A"; echo a >&2; echo b >/dev/stderr; f`)
 		equal(w, "streams", got, world.Result{Stdout: "/!\t\r\n\xff", Stderr: "a\nb\n", Status: 7})
 		w.Exits(2, "belay", "eval", "sh", "echo 'unclosed")
-		w.Belay("eval", "sh", "set -eCu")
+		w.Belay("eval", "sh", "set -eCu; unset BELAY_EVAL")
 		w.Exits(1, "belay", "eval", "sh", "false")
 		w.Belay("send", "sh", "--no-enter", "half typed")
 		equal(w, "from stdin", w.Reading("cat <<E\n$PWD\nE\n").Belay("eval", "sh", "-").Stdout, "/\n")

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/proc"
 )
 
 func TestReadyPortIsAListenerOfTheJobs(t *testing.T) {
@@ -183,5 +184,31 @@ func TestSocketIsPrivateUnderALongPath(t *testing.T) {
 		info, err := os.Stat(path)
 		w.Must(err)
 		equal(w, "others' rights to "+path, info.Mode()&0o077, 0)
+	}
+}
+
+func TestJobKeepsNothingOfItsStarters(t *testing.T) {
+	w := newWorld(t)
+	// The substitution returns only when nothing holds its pipe.
+	w.Sh(`trap '' INT HUP; id=$(belay start --name job sleep 600 3>&1 9>&1)`)
+	w.Belay("send", "job", "--no-enter", "\x03")
+	w.Exits(130, "belay", "wait", "job")
+}
+
+func TestKillingEitherBelayProcessEndsTheJob(t *testing.T) {
+	w := newWorld(t)
+	for generations, name := range []string{"keeper", "front"} {
+		sh(w, name, "sleep 600 & echo $! >$ROOT/"+name+"; wait", "--restart", "on-failure")
+		helper := w.MarkedPid(name)
+		victim, err := proc.Stat(jobNamed(w, name).Pid)
+		for range generations + 1 {
+			w.Must(err)
+			victim, err = proc.Stat(victim.Parent)
+		}
+		w.Must(err)
+		w.Must(victim.Signal(syscall.SIGKILL))
+		w.Exits(137, "belay", "wait", name)
+		equal(w, "the helper lives without the "+name, alive(helper), false)
+		w.Belay("restart", name)
 	}
 }

@@ -33,7 +33,11 @@ func (a *App) Logs(ctx context.Context, rec job.Record, opts LogOptions, emit fu
 	if opts.Tail != nil {
 		sink, tail.Count = tail.Add, *opts.Tail
 	}
-	log := joblog.NewReader(a.Jobs().LogDir(rec.ID), 0, func(line term.Line) { sink(line) })
+	dir, from := a.Jobs().LogDir(rec.ID), int64(0)
+	if opts.Tail != nil && opts.Grep == nil {
+		from, _ = joblog.TailStart(dir, tail.Count) // reading meets the same failure, and reports it
+	}
+	log := joblog.NewReader(dir, from, func(line term.Line) { sink(line) })
 	follow, read := opts.Follow && rec.Live(), log.Finish
 	if follow {
 		read = log.CatchUp

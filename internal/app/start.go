@@ -16,6 +16,7 @@ import (
 	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
+	"github.com/belay-cli/belay/keeper"
 )
 
 // The policies that StartOptions.Restart may name.
@@ -82,6 +83,9 @@ func (a *App) Start(ctx context.Context, opts StartOptions) (job.Record, error) 
 		opts.Command = jobterm.Shell()
 	}
 	rec, err := a.launch(ctx, opts, detach)
+	if _, unrunnable := errors.AsType[*keeper.StartError](err); unrunnable && len(opts.Command) == 1 && strings.Contains(opts.Command[0], " ") {
+		err = fault.Fail("%w", err).To("have a shell read it", "belay", "start", "sh", "-c", opts.Command[0])
+	}
 	if err != nil {
 		return rec, err
 	}
@@ -123,7 +127,7 @@ func (a *App) claimName(ctx context.Context, name, sessionID, dir string) (relea
 	live, err := a.Jobs().InSession(sessionID)
 	for _, rec := range live {
 		if rec.Name == name && rec.Origin == job.FromStart && (sessionID != "" || string(rec.Dir) == dir) {
-			err = fault.Refuse("%s is already %s here", rec.Title(), rec.State).
+			err = fault.Refuse("%s is already running here", rec.Title()).
 				To("run it again", "belay", "restart", rec.ID).To("make way for another", "belay", "stop", rec.ID)
 		}
 	}

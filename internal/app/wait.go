@@ -61,7 +61,7 @@ func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout
 		if latest, err = a.Jobs().Get(rec.ID); err != nil {
 			return rec, err
 		}
-		return latest, fmt.Errorf("%w after %s: %s is still %s", ErrTimedOut, text.Duration(timeout), rec.Title(), latest.State)
+		return latest, fmt.Errorf("%w after %s; %s goes on", ErrTimedOut, text.Duration(timeout), rec.Title())
 	case err != nil:
 		return rec, err
 	case held:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,9 @@ func newFrontCommand(c *console) *cobra.Command {
 		Hidden: true,
 		Args:   takesNothing,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			runtime.GOMAXPROCS(1) // a machine may have hundreds of these, nearly all idle
+			// A machine may have hundreds of fronts, so each trades speed for size.
+			runtime.GOMAXPROCS(1)
+			debug.SetGCPercent(25)
 			return c.app.ServeDetached(cmd.Context(), c.stdin, c.stdout)
 		},
 	}

@@ -44,7 +44,7 @@ exit 1. Started from inside a job, it ends with that job unless it persists.`,
 	flags.StringVar(&opts.kind, "kind", "", "label it as `K`: agent, server, build, test, watcher, shell or other")
 	flags.BoolVar(&opts.Shell, "shell", false, "start a shell for belay eval")
 	flags.BoolVar(&opts.Persist, "persist", false, "let it outlive the job that starts it")
-	flags.StringVar(&opts.Restart, "restart", app.RestartNever, "`on-failure` starts it again after a crash, with backoff")
+	flags.StringVar(&opts.Restart, "restart", app.RestartNever, "with `WHEN` on-failure, start it again after a crash, with backoff")
 	flags.IntVar(&opts.MaxRestarts, "max-restarts", job.DefaultMaxRestarts, "give up after `N` restarts in a row")
 	flags.StringVar(&opts.port, "ready-port", "", "ready when one of its processes listens on port `P`, or on any for auto")
 	flags.StringVar(&opts.Ready.URL, "ready-url", "", "ready when `URL` answers with a status below 400")

@@ -26,9 +26,12 @@ func Self(args ...string) (*exec.Cmd, error) {
 	return &exec.Cmd{Path: path, Args: append([]string{"belay"}, args...), Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, nil
 }
 
-// dropInherited closes the descriptors that came from the starter. One may be a
-// pipe whose reader would otherwise wait for the whole life of the job.
-func dropInherited() {
+// settleIn closes the descriptors that came from the starter. One may be a pipe
+// whose reader would otherwise wait for the whole life of the job.
+func settleIn() {
+	if runtime.GOOS == "linux" {
+		_ = os.WriteFile("/proc/self/comm", []byte("belay"), 0) // or ps would call it "exe"
+	}
 	open, _ := proc.OpenDescriptors()
 	for _, fd := range open {
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {

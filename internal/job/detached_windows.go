@@ -21,5 +21,5 @@ func Self(args ...string) (*exec.Cmd, error) {
 	}, nil
 }
 
-// dropInherited has nothing to do: os/exec passes on only the handles that it lists.
-func dropInherited() {}
+// settleIn has nothing to do: os/exec passes on only the handles that it lists.
+func settleIn() {}

@@ -107,7 +107,7 @@ func (r Registry) owners(rec Record, settings Settings) (owners []keeper.Identit
 }
 
 func (r Registry) openFront(order Order) (f *front, err error) {
-	dropInherited()
+	settleIn()
 	if order.Label.Persist || order.Escape {
 		if err := keeper.Detach(); err != nil {
 			return nil, err

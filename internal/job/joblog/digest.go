@@ -29,6 +29,8 @@ type Digest struct {
 
 type vocabulary struct {
 	url, localURL, none, failure, warning, highlight, passed, digits *regexp.Regexp
+	// stems has a part of every failure, warning and highlight, to spare most lines the patterns.
+	stems []string
 }
 
 // All but url are matched against lower-case text.
@@ -40,6 +42,8 @@ var words = sync.OnceValue(func() vocabulary {
 		after  = `(?:$|[^\w/.\\-]|\.(?:$|\W))`
 	)
 	return vocabulary{
+		stems: strings.Fields(`err exception fatal panic traceback fail fault found denied find already eaddr econn enoent eacces
+			✗ ✘ ✖ warn deprecated ⚠ ready listening serving running started compiled built finished done succe pass watching ok`),
 		url:      regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>` + "`" + `│]+`),
 		localURL: regexp.MustCompile(`^\w+://(?:localhost|127\.|0\.0\.0\.0|\[::1?\]|[^/]+:\d+)`),
 		none: regexp.MustCompile(`(?:^|[^\w:.])(?:0|no|zero|without) (?:tests? |suites? )?` + trouble + `\b(?: (?:or|and) ` + trouble + `)?` +
@@ -78,6 +82,9 @@ func (d *Digest) add(line term.Line) {
 	w := words()
 	text := Clip(strings.TrimSpace(line.Text), digestLineWidth)
 	lower := strings.ToLower(Clip(line.Text, 4*digestLineWidth))
+	if !slices.ContainsFunc(w.stems, func(stem string) bool { return strings.Contains(lower, stem) }) {
+		return
+	}
 	if w.passed.MatchString(lower) {
 		return // a passing test may well have "error" in its name
 	}

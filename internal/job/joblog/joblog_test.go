@@ -73,7 +73,11 @@ func TestTailCountsWholeMatchingLines(t *testing.T) {
 		"a3\n":          {Count: 1, Grep: regexp.MustCompile("^a")},
 		"":              {Count: 0},
 	} {
-		if err := NewReader(dir, 0, tail.Add).Finish(); err != nil {
+		from, err := TailStart(dir, tail.Count)
+		if err != nil || tail.Grep != nil {
+			from = 0
+		}
+		if err := NewReader(dir, from, tail.Add).Finish(); err != nil {
 			t.Fatal(err)
 		}
 		var got strings.Builder

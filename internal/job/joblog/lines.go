@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"bytes"
 	"io"
 	"regexp"
 
@@ -68,6 +69,25 @@ func (t *Tail) Add(piece term.Line) {
 
 // Lines returns what has been kept.
 func (t *Tail) Lines() []term.Line { return t.pieces }
+
+// TailStart returns an offset after which there are more than count lines, or 0.
+func TailStart(dir string, count int) (int64, error) {
+	first, end, err := Extent(dir)
+	for window := int64(64 << 10); err == nil && end-window > first; window *= 8 {
+		var newlines newlineCounter
+		if _, err = Copy(&newlines, dir, end-window); int(newlines) > count {
+			return end - window, err
+		}
+	}
+	return 0, err
+}
+
+type newlineCounter int
+
+func (n *newlineCounter) Write(p []byte) (int, error) {
+	*n += newlineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
 
 // LastWords returns up to count of the last non-blank lines after offset from,
 // each short enough for a message.

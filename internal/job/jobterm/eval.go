@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/belay-cli/belay/internal/term"
@@ -163,8 +164,19 @@ func (e *evaluation) close() {
 // source has the shell run commands and then mark both pipes. `set -e` is undone,
 // or the first failure of a later script would end the shell.
 func (e *evaluation) source(commands string) error {
-	wrapper := fmt.Sprintf(`{ command : >|%[1]s; %[2]s; command printf '%%s%%0%[3]dd' %[4]s "$?" >>%[5]s; command printf '%%s%%0%[3]dd' %[4]s 0 >>%[6]s; command set +e; }`+"\n",
-		text.QuoteSh(e.wrapper), commands, statusDigits, text.QuoteSh(string(e.mark)), text.QuoteSh(e.pipes[0].path), text.QuoteSh(e.pipes[1].path))
+	mark := func(p *pipe, status string) string {
+		return fmt.Sprintf("command printf '%%s%%0%dd' %s %s >>%s", statusDigits, text.QuoteSh(string(e.mark)), status, text.QuoteSh(p.path))
+	}
+	// The braces make the shell read all of the wrapper before the wrapper empties itself.
+	wrapper := strings.Join([]string{
+		"{ command : >|" + text.QuoteSh(e.wrapper),
+		commands,
+		mark(e.pipes[0], `"$?"`),
+		mark(e.pipes[1], "0"),
+		"command set +e",
+		wrapperVariable + "=" + text.QuoteSh(e.wrapper), // the script may have cleared its environment
+		"}\n",
+	}, "\n")
 	if err := os.WriteFile(e.wrapper, []byte(wrapper), 0o600); err != nil {
 		return err
 	}
