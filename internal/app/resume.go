@@ -1,0 +1,246 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// ErrNothingToResume is wrapped by the refusal for a session without a conversation.
+var ErrNothingToResume = errors.New("nothing to resume")
+
+// A Resumption is the way back to a session's agent: a job to attach to, or else
+// a command to run.
+type Resumption struct {
+	Running *job.Record
+	// Options are for the App that [App.At] returns for Dir.
+	Options RunOptions
+	Dir     string
+}
+
+// At returns the view of someone who is in dir.
+func (a *App) At(dir string) *App {
+	moved := *a
+	moved.Dir = dir
+	return &moved
+}
+
+// PlanResume finds the way back to s's agent, or refuses. No way sends a prompt.
+func (a *App) PlanResume(ctx context.Context, s *session.Session) (Resumption, error) {
+	a.ReapInPassing(ctx)
+	live, err := a.Jobs().InSession(s.ID)
+	if err != nil {
+		return Resumption{}, err
+	}
+	if rec, ok := MainJob(s, live); ok && rec.Detached {
+		return Resumption{Running: &rec}, nil
+	} else if ok {
+		return Resumption{}, fault.Refuse("%s is running in session %s already, in another terminal", rec.Title(), s.Name).
+			To("stop it there", "belay", "stop", rec.ID)
+	}
+	if pid, held := s.Task(); held {
+		return Resumption{}, fault.Refuse("a task is at work in session %s (pid %d)", s.Name, pid).
+			To("steer it", "belay", "tell", s.Name, "TEXT")
+	}
+	if err := s.Usable(); err != nil {
+		return Resumption{}, err
+	}
+	command, err := resumeCommand(ctx, s)
+	if err != nil {
+		return Resumption{}, err
+	}
+	plan := Resumption{Dir: s.Subdir(string(s.Use.Agent.Subdir))}
+	plan.Options.Name, plan.Options.Command = s.Name, command
+	a.keepLimits(&plan.Options, s)
+	return plan, nil
+}
+
+// MainJob picks, from live jobs, the one that a person means by the session: its
+// newest interactive agent or, if it has never had an agent, its newest detached run.
+func MainJob(s *session.Session, live []job.Record) (job.Record, bool) {
+	for _, rec := range slices.Backward(live) {
+		if rec.Session.ID == s.ID && rec.Origin == job.FromRun && (rec.Agent != "" || s.Use.Agent == nil && rec.Detached) {
+			return rec, true
+		}
+	}
+	return job.Record{}, false
+}
+
+func resumeCommand(ctx context.Context, s *session.Session) ([]string, error) {
+	refuse := func(why string, command string) error {
+		return fault.Refuse("session %s has %w: %s", s.Name, ErrNothingToResume, why).
+			To("start afresh there", "belay", "run", "-s", s.Name, command)
+	}
+	run := s.Use.Agent
+	if run == nil {
+		return nil, refuse("no agent has run in it", DefaultAgent(s.Workspace.Config))
+	}
+	table, _ := s.Workspace.Config.Agent(run.Name)
+	if configured, err := table.Resume.Get(); err != nil || len(configured) > 0 {
+		return configured, err
+	}
+	began := store.Strings(run.Command)
+	if agent.Identify(began) == "" {
+		if !agent.Known(run.Name) {
+			return nil, refuse(fmt.Sprintf("[agents.%s] has no resume command", run.Name), run.Name)
+		}
+		began = []string{run.Name}
+	}
+	saved, found, err := lastConversation(ctx, s, began)
+	switch {
+	case found:
+	case run.Conversation != "":
+		saved = agent.Saved{ID: run.Conversation}
+	case err != nil:
+		return nil, err
+	default:
+		return nil, refuse(agent.Title(run.Name)+" has kept no conversation from it", run.Name)
+	}
+	return agent.ResumeCommand(began, saved), nil
+}
+
+// keepLimits holds an agent to the caps and isolation of its last run, which are
+// on record if that was detached.
+func (a *App) keepLimits(opts *RunOptions, s *session.Session) {
+	all, _ := a.Jobs().All() // what cannot be read has been warned of
+	if last, ok := MainJob(s, all); ok && last.Detached {
+		if settings, err := a.Jobs().Settings(last.ID); err == nil {
+			opts.Limits, opts.Isolate = settings.Limits, settings.Isolate
+		}
+	}
+}
+
+// ResumeOutcome is what [App.ResumeAll] did about one session.
+type ResumeOutcome string
+
+// The outcomes.
+const (
+	ResumeStarted    ResumeOutcome = "resumed"
+	ResumeWouldStart ResumeOutcome = "would-resume"
+	ResumeSkipped    ResumeOutcome = "skipped" // its agent had no conversation
+	ResumeFailed     ResumeOutcome = "failed"
+)
+
+// Resumed reports on one session of [App.ResumeAll].
+type Resumed struct {
+	Name      string        `json:"name"`
+	Workspace string        `json:"workspace"`
+	Agent     string        `json:"agent"`
+	Outcome   ResumeOutcome `json:"outcome"`
+	Job       *string       `json:"job"`
+	Error     string        `json:"error,omitempty"`
+
+	Err error `json:"-"`
+}
+
+// ResumeAll continues, detached, the conversation of every session on the machine
+// whose latest agent was cut short. One that fails does not stop the rest.
+func (a *App) ResumeAll(ctx context.Context, dryRun bool) ([]Resumed, error) {
+	// Two at once, as from two terminals that open at login, would start each agent twice.
+	lock, err := store.WaitLock(ctx, a.Home.Path("resume.lock"))
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	a.ReapInPassing(ctx)
+	cut, err := a.Jobs().CutShort()
+	if err != nil {
+		return nil, err
+	}
+	all, err := a.Jobs().All()
+	reports := []Resumed{}
+	for _, rec := range cut {
+		if rec.Agent == "" || rec.Origin != job.FromRun || rec.Session.ID == "" || ctx.Err() != nil {
+			continue
+		}
+		s, err := session.Locate(a.Home, rec.Session.ID, a.Narrator.Warn)
+		if errors.Is(err, session.ErrNotFound) {
+			continue
+		}
+		report := Resumed{Name: rec.Session.Name, Workspace: string(rec.Session.Workspace), Agent: rec.Agent}
+		if err == nil {
+			if latest, _ := MainJob(s, all); latest.ID != rec.ID || s.Use.Agent == nil || s.Use.Agent.Started.After(rec.Started) {
+				continue
+			}
+			report.Name = s.Name
+			report.Job, err = a.resumeDetached(ctx, s, dryRun)
+		}
+		reports = append(reports, report.concluded(err))
+	}
+	return reports, err
+}
+
+func (a *App) resumeDetached(ctx context.Context, s *session.Session, dryRun bool) (jobID *string, err error) {
+	plan, err := a.PlanResume(ctx, s)
+	switch {
+	case err != nil || dryRun:
+		return nil, err
+	case plan.Running != nil:
+		return &plan.Running.ID, nil
+	}
+	rec, err := a.At(plan.Dir).RunDetached(ctx, plan.Options, DetachOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &rec.ID, nil
+}
+
+func (r Resumed) concluded(err error) Resumed {
+	switch r.Err = err; {
+	case errors.Is(err, ErrNothingToResume):
+		r.Outcome, r.Error = ResumeSkipped, err.Error()
+	case err != nil:
+		r.Outcome, r.Error = ResumeFailed, err.Error()
+	case r.Job == nil:
+		r.Outcome = ResumeWouldStart
+	default:
+		r.Outcome = ResumeStarted
+	}
+	return r
+}
+
+// lastConversation finds the newest that the agent which command starts has held
+// where s's latest agent ran, under this name of the session or an earlier one.
+func lastConversation(ctx context.Context, s *session.Session, command []string) (agent.Saved, bool, error) {
+	subdir := string(s.Use.Agent.Subdir)
+	search := agent.Search{Command: command, Dir: filepath.Join(s.Path(), subdir), Since: s.Created}
+	for _, former := range s.Former {
+		search.Former = append(search.Former, filepath.Join(string(former), subdir))
+	}
+	env, err := s.Environ(os.Environ(), search.Dir)
+	if err != nil {
+		return agent.Saved{}, false, err
+	}
+	// The agent's own variables may move its files, as CLAUDE_CONFIG_DIR does.
+	table, _ := s.Workspace.Config.Agent(s.Use.Agent.Name)
+	own, err := table.Env.Get()
+	if err != nil {
+		return agent.Saved{}, false, err
+	}
+	search.Env = append(env, own.Expand(s.Vars())...)
+	return agent.LastSaved(ctx, search)
+}
+
+// DefaultAgent is the agent to offer: the configured one, else the first that is installed.
+func DefaultAgent(settings *config.Config) string {
+	if settings.DefaultAgent != "" {
+		return settings.DefaultAgent
+	}
+	for _, name := range agent.Names() {
+		if _, err := exec.LookPath(name); err == nil {
+			return name
+		}
+	}
+	return agent.Claude
+}

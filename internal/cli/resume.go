@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("resume", newResumeCommand) }
+
+func newResumeCommand(c *console) *cobra.Command {
+	var all, dryRun, detach bool
+	var detachOpts app.DetachOptions
+	cmd := &cobra.Command{
+		Use:   "resume [NAME] [-d | --attach] | --all [--dry-run]",
+		Short: "Go back to a session's agent and its conversation",
+		Long: `Attach to a session's agent if it runs detached. Otherwise continue the conversation
+of its latest agent, with the same settings. No prompt is ever sent again.
+
+--all continues, detached, every agent on this machine that a reboot or a crash ended.`,
+		Example:           "belay resume fix-login\nbelay resume --all",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: firstArgument(c.completeSessions()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case all && (len(args) > 0 || detachOpts != app.DetachOptions{}):
+				return badUsage("--all chooses the sessions and runs them detached, so it takes no name, --attach or --idle-timeout")
+			case all:
+				return c.resumeAll(cmd.Context(), dryRun)
+			case dryRun:
+				return badUsage("--dry-run needs --all")
+			}
+			if err := c.checkDetach(detach, detachOpts); err != nil {
+				return err
+			}
+			return c.resume(cmd.Context(), nameOrCurrent(args), detach, detachOpts)
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "resume every agent that a reboot ended, detached")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "with --all, only list them")
+	addDetachFlags(cmd, &detach, &detachOpts)
+	return passesStatus(cmd)
+}
+
+func (c *console) resume(ctx context.Context, name string, detach bool, detachOpts app.DetachOptions) error {
+	s, err := c.app.FindSession(name)
+	if err != nil {
+		return err
+	}
+	plan, err := c.app.PlanResume(ctx, s)
+	switch {
+	case err != nil:
+		return err
+	case plan.Running != nil:
+		return c.detached(ctx, *plan.Running, app.DetachOptions{Attaching: !detach})
+	}
+	c.say("resuming %s: %s", s.Name, text.Quote(plan.Options.Command...))
+	c.app = c.app.At(plan.Dir)
+	if !detach && !detachOpts.Attaching {
+		return c.run(ctx, plan.Options)
+	}
+	rec, err := c.app.RunDetached(ctx, plan.Options, detachOpts)
+	if err != nil {
+		return err
+	}
+	return c.detached(ctx, rec, detachOpts)
+}
+
+func (c *console) resumeAll(ctx context.Context, dryRun bool) error {
+	reports, err := c.app.ResumeAll(ctx, dryRun)
+	if err != nil {
+		return err
+	}
+	t := &table{columns: []column{{title: "SESSION", shrinks: true}, {title: "IN", shrinks: true}, {title: "AGENT"}, {title: "OUTCOME"}, {title: "JOB"}}}
+	status, example := 0, ""
+	for _, r := range reports {
+		id := ""
+		switch r.Outcome {
+		case app.ResumeStarted:
+			id, example = *r.Job, *r.Job
+		case app.ResumeSkipped:
+			c.Say(r.Error)
+		case app.ResumeFailed:
+			c.showError(r.Err)
+			status = job.OwnFailureCode
+		case app.ResumeWouldStart:
+		}
+		t.add(cell{text: r.Name}, cell{text: filepath.Base(r.Workspace)}, cell{text: r.Agent}, cell{text: string(r.Outcome)}, cell{text: id})
+	}
+	if err := c.answer(reports, func() {
+		if len(reports) == 0 {
+			c.say("no agent was ended by a reboot")
+			return
+		}
+		c.printTable(t)
+		if example != "" {
+			c.suggest("connect to one", "belay", "attach", example)
+		}
+	}); err != nil {
+		return err
+	}
+	return exitCode(status)
+}
