@@ -43,7 +43,7 @@ func (m *model) perform(doing string, action func(context.Context) result) tea.C
 				}
 				m.leaving = false
 				// A hook may have written over the screen.
-				return tea.Batch(tea.ClearScreen, next)
+				return tea.Batch(tea.ClearScreen, next, m.catchUp())
 			})
 		}
 	})
@@ -67,7 +67,7 @@ func (m *model) finished(message string, err error, undo undoStep) result {
 
 func (m *model) enter(s Session) tea.Cmd {
 	switch {
-	case s.Detached != "":
+	case s.Interactive:
 		return m.attach(s)
 	case s.Agent != "":
 		return m.leave(Choice{Action: Resume, Name: s.Name})
@@ -114,7 +114,7 @@ func (m *model) showDiff(s Session) tea.Cmd {
 	page := &pager{title: "Diff of " + s.Name, lines: []line{{{"Loading...", dim}}}}
 	m.pager = page
 	return m.calls.do(func(ctx context.Context) result {
-		lines := diffLines(m.backend.Diff(ctx, s.Name))
+		lines := diffLines(m.backend.Diff(ctx, s.ID))
 		return func() tea.Cmd {
 			page.lines = lines
 			return nil
@@ -132,12 +132,12 @@ func (m *model) askRename(s Session) tea.Cmd {
 			return nil
 		}
 		return m.perform("Renaming "+s.Name, func(ctx context.Context) result {
-			if err := m.backend.Rename(ctx, s.Name, name); err != nil {
+			if err := m.backend.Rename(ctx, s.ID, name); err != nil {
 				return m.finished("", err, undoStep{})
 			}
 			return m.finished("Renamed "+s.Name+" to "+name+".", nil, undoStep{
 				done: "Renamed " + name + " back to " + s.Name + ".",
-				run:  func(ctx context.Context) error { return m.backend.Rename(ctx, name, s.Name) },
+				run:  func(ctx context.Context) error { return m.backend.Rename(ctx, s.ID, s.Name) },
 			})
 		})
 	})
@@ -152,7 +152,7 @@ func (m *model) confirmStop(s Session) tea.Cmd {
 	jobs := text.Plural(s.Jobs, "job") + " in " + s.Name
 	return m.confirm("Stop "+jobs+"?", func() tea.Cmd {
 		return m.perform("Stopping "+jobs, func(ctx context.Context) result {
-			return m.finished("Stopped "+jobs+".", m.backend.Stop(ctx, s.Name), undoStep{})
+			return m.finished("Stopped "+jobs+".", m.backend.Stop(ctx, s.ID), undoStep{})
 		})
 	})
 }
@@ -161,7 +161,7 @@ func (m *model) removeUnforced(s Session) tea.Cmd { return m.remove(s, false) }
 
 func (m *model) remove(s Session, force bool) tea.Cmd {
 	return m.perform("Removing "+s.Name, func(ctx context.Context) result {
-		verdict, err := m.backend.Remove(ctx, s.Name, force)
+		verdict, err := m.backend.Remove(ctx, s.ID, force)
 		switch {
 		case err != nil:
 			return m.finished("", err, undoStep{})
@@ -182,7 +182,7 @@ func (m *model) restoring(what string, removed ...Verdict) undoStep {
 	return undoStep{done: "Restored " + what + ".", run: func(ctx context.Context) error {
 		var errs []error
 		for _, verdict := range removed {
-			errs = append(errs, m.backend.Restore(ctx, verdict.TrashID))
+			errs = append(errs, m.backend.Restore(ctx, verdict.ID))
 		}
 		return errors.Join(errs...)
 	}}
@@ -218,7 +218,7 @@ func (m *model) survey() tea.Cmd {
 			}
 			m.verdicts = make(map[string]Verdict, len(verdicts))
 			for _, verdict := range verdicts {
-				m.verdicts[verdict.Name] = verdict
+				m.verdicts[verdict.ID] = verdict
 			}
 			return nil
 		}

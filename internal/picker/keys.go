@@ -10,7 +10,7 @@ import (
 type binding struct {
 	keys []string
 	help string
-	// Exactly one of these is set. The last two do nothing while an action
+	// Exactly one of these is set. The last two wait their turn while an action
 	// is under way, and act needs a session under the cursor.
 	look    func(*model)
 	command func(*model) tea.Cmd
@@ -19,7 +19,7 @@ type binding struct {
 
 func bindings() []binding {
 	return []binding{
-		{keys: []string{"enter"}, help: "attach to its job, else resume its agent, else start one", act: (*model).enter},
+		{keys: []string{"enter"}, help: "attach to its agent, else resume it, else start one", act: (*model).enter},
 		{keys: []string{"r"}, help: "resume the conversation of its latest agent", act: leaveTo(Resume)},
 		{keys: []string{"a"}, help: `attach to its detached job; Ctrl-\ comes back here`, act: (*model).attach},
 		{keys: []string{"n"}, help: "make a new session and start an agent there", command: (*model).askNew},
@@ -48,6 +48,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case name == "ctrl+l":
 		return tea.ClearScreen
+	case len(m.typedAhead) > 0:
+		m.typedAhead = append(m.typedAhead, key)
+		return nil
 	case m.pager != nil:
 		m.pressInPager(name)
 		return nil
@@ -68,23 +71,39 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	}
 	all := bindings()
 	if i := slices.IndexFunc(all, func(b binding) bool { return slices.Contains(b.keys, name) }); i >= 0 {
-		return m.follow(all[i])
+		return m.follow(all[i], key)
 	}
 	return nil
 }
 
-func (m *model) follow(b binding) tea.Cmd {
+func (m *model) follow(b binding, key tea.KeyPressMsg) tea.Cmd {
 	s, ok := m.selected()
 	switch {
 	case b.look != nil:
 		b.look(m)
 	case m.busy != "":
+		m.typedAhead = append(m.typedAhead, key)
 	case b.command != nil:
 		return b.command(m)
 	case ok:
 		return b.act(m, s)
 	}
 	return nil
+}
+
+// catchUp presses the keys that waited for an action. If that ended in a question
+// or a page, they were not meant for it, and are dropped.
+func (m *model) catchUp() tea.Cmd {
+	keys := m.typedAhead
+	m.typedAhead = nil
+	if m.prompt != nil || m.pager != nil {
+		return nil
+	}
+	cmds := make([]tea.Cmd, len(keys))
+	for i, key := range keys {
+		cmds[i] = m.press(key)
+	}
+	return tea.Batch(cmds...)
 }
 
 // motion returns how far a key moves through so many lines.

@@ -12,7 +12,7 @@ const (
 	maxInspections = 3 // at once
 	// Asking git again waits for a multiple of the time that it last took, so a
 	// huge repository is not kept busy by an open picker.
-	restFactor = 20
+	restFactor = 10
 )
 
 // A loader holds what has been fetched in the background, and what is on its way.
@@ -93,14 +93,14 @@ func (m *model) inspect(s Session) tea.Cmd {
 	last.pending = true
 	m.work[s.ID] = last
 	m.inspections++
-	rest := 30 * time.Second
-	if s.Jobs > 0 {
+	rest := 15 * time.Second
+	if selected, _ := m.selected(); s.Jobs > 0 || s.ID == selected.ID {
 		rest = 3 * time.Second
 	}
 	edition := m.edition
 	return m.calls.do(func(ctx context.Context) result {
 		started := time.Now()
-		work, err := m.backend.Inspect(ctx, s.Name)
+		work, err := m.backend.Inspect(ctx, s.ID)
 		found := inspection{Work: work, err: err, known: true, stale: staleAfter(started, rest)}
 		return func() tea.Cmd {
 			if edition != m.edition {
@@ -128,8 +128,8 @@ func (m *model) loadPreview(s Session, key previewKey) tea.Cmd {
 			loaded.lines = screenLines(m.backend.Screen(ctx, key.job))
 			loaded.stale = staleAfter(started, listEvery/2)
 		} else {
-			loaded.lines = diffLines(m.backend.Diff(ctx, s.Name))
-			loaded.stale = staleAfter(started, 5*time.Second)
+			loaded.lines = diffLines(m.backend.Diff(ctx, s.ID))
+			loaded.stale = staleAfter(started, 3*time.Second)
 		}
 		return func() tea.Cmd {
 			m.preview, m.previewing = loaded, false

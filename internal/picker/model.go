@@ -30,18 +30,19 @@ type model struct {
 	cursor   int       // in rows
 	top      int       // the first row on screen
 	filter   string
-	verdicts map[string]Verdict // by name; not nil in the clean-up view
+	verdicts map[string]Verdict // by session id; not nil in the clean-up view
 
 	loader
 	wantsDiff bool // rather than the screen of a detached job
 
-	prompt  *prompt
-	pager   *pager
-	message line
-	busy    string // the action under way
-	leaving bool   // quit once it is over
-	undo    []undoStep
-	choice  Choice
+	prompt     *prompt
+	pager      *pager
+	message    line
+	busy       string            // the action under way
+	leaving    bool              // quit once it is over
+	typedAhead []tea.KeyPressMsg // since the first key that had to wait for it
+	undo       []undoStep
+	choice     Choice
 }
 
 func newModel(backend Backend, title, command string) *model {
@@ -50,7 +51,8 @@ func newModel(backend Backend, title, command string) *model {
 
 // begin readies the model for a run, whose first frame already has the list.
 func (m *model) begin(c *calls) error {
-	m.calls, m.choice, m.busy, m.leaving = c, Choice{}, "", false
+	m.calls, m.choice = c, Choice{}
+	m.busy, m.leaving, m.typedAhead = "", false, nil
 	m.loader = loader{work: map[string]inspection{}}
 	sessions, err := m.backend.Sessions(c.ctx)
 	m.setSessions(sessions)

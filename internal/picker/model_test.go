@@ -49,12 +49,12 @@ func (b *memory) Rename(context.Context, string, string) error {
 
 func (b *memory) Remove(_ context.Context, name string, force bool) (Verdict, error) {
 	if strings.Contains(name, "dirty") && !force {
-		return Verdict{Name: name, Reasons: []string{"untracked"}, Details: []string{"1 untracked file"}, Forceable: true}, nil
+		return Verdict{ID: name, Reasons: []string{"untracked"}, Details: []string{"1 untracked file"}, Forceable: true}, nil
 	}
 	i := slices.IndexFunc(b.sessions, func(s Session) bool { return s.Name == name })
 	b.trash = append(b.trash, b.sessions[i])
 	b.sessions = slices.Delete(b.sessions, i, i+1)
-	return Verdict{Name: name, TrashID: name}, nil
+	return Verdict{ID: name}, nil
 }
 
 func (b *memory) Prune(context.Context, bool) ([]Verdict, error) { return nil, nil }
@@ -140,12 +140,25 @@ func TestWorkIsRemovedOnlyAfterAYes(t *testing.T) {
 	d.shows(t, "> dirty")
 }
 
+func TestKeysTypedDuringAnActionWaitTheirTurn(t *testing.T) {
+	b := newMemory("a", "b", "dirty")
+	d := drive(b, 80, 24)
+	_, removing := d.Update(tea.KeyPressMsg{Code: 'x', Text: "x"})
+	d.keys("x", "x", "y")
+	d.send(removing())
+	// The y came before the question, and so does not answer it.
+	d.shows(t, "Move dirty to the trash anyway?")
+	if len(b.trash) != 2 {
+		t.Errorf("removed %v, want a and b", b.trash)
+	}
+}
+
 func TestEnterDoesWhatTheSessionAllows(t *testing.T) {
 	for _, test := range []struct {
 		session Session
 		want    Choice
 	}{
-		{Session{Name: "a", Agent: "pi", Detached: "j1"}, Choice{Action: Attach, Name: "a", Job: "j1"}},
+		{Session{Name: "a", Agent: "pi", Detached: "j1", Interactive: true}, Choice{Action: Attach, Name: "a", Job: "j1"}},
 		{Session{Name: "a", Agent: "pi"}, Choice{Action: Resume, Name: "a"}},
 		{Session{Name: "a"}, Choice{Action: Start, Name: "a", Command: "claude"}},
 	} {

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,32 +31,37 @@ type Session struct {
 	Active   time.Time
 	Jobs     int    // how many are alive
 	Detached string // the id of the job to attach to, if there is one
+	// Interactive means that this job is the session's agent, and not a server beside it.
+	Interactive bool
 }
 
 // Work counts what a session holds that its base lacks.
-type Work struct{ Uncommitted, Untracked, Unmerged int }
+type Work struct {
+	Uncommitted, Untracked, Unmerged int
+	Other                            []string // what has no count, such as "mid-rebase"
+}
 
 // Verdict says why a session is kept. One without reasons went, or would go.
 type Verdict struct {
-	Name      string
+	ID        string   // the session's, in the trash too
 	Reasons   []string // single words
 	Details   []string // a sentence for each
 	Forceable bool
-	TrashID   string // of one that went
 }
 
-// Backend is what the picker looks at and acts on. Its methods are called
-// concurrently, and must neither print nor read the terminal.
+// Backend is what the picker looks at and acts on. Its methods take ids, since
+// a name can pass to another session. They are called concurrently, and must
+// neither print nor read the terminal.
 type Backend interface {
 	Sessions(ctx context.Context) ([]Session, error) // most recently active first; must be quick
-	Inspect(ctx context.Context, name string) (Work, error)
-	Diff(ctx context.Context, name string) (string, error)
+	Inspect(ctx context.Context, id string) (Work, error)
+	Diff(ctx context.Context, id string) (string, error)
 	Screen(ctx context.Context, job string) ([]string, error)
-	Rename(ctx context.Context, from, to string) error
-	Stop(ctx context.Context, name string) error
-	Remove(ctx context.Context, name string, force bool) (Verdict, error)
+	Rename(ctx context.Context, id, name string) error
+	Stop(ctx context.Context, id string) error
+	Remove(ctx context.Context, id string, force bool) (Verdict, error)
 	Prune(ctx context.Context, dryRun bool) ([]Verdict, error)
-	Restore(ctx context.Context, trashID string) error
+	Restore(ctx context.Context, id string) error
 }
 
 // Action is something that needs the terminal.
@@ -83,13 +89,10 @@ type Choice struct {
 type Picker struct {
 	model *model
 
-	mu      sync.Mutex
-	program *tea.Program // nil between runs
-}
-
-// New returns a picker headed by title. command is offered for new sessions.
-func New(backend Backend, title, command string) *Picker {
-	return &Picker{model: newModel(backend, title, command)}
+	mu       sync.Mutex
+	program  *tea.Program // nil between runs
+	warnings []string
+	shown    int // how many of warnings have been taken
 }
 
 // Run shows the picker until something is chosen or ctx ends. When it returns,
@@ -129,8 +132,27 @@ func (p *Picker) Ask(name string) { p.model.askCommand(name) }
 // Say shows a line of progress, from any goroutine.
 func (p *Picker) Say(message string) { p.send(narration{text: message}) }
 
-// Warn shows a warning, from any goroutine.
-func (p *Picker) Warn(message string) { p.send(narration{text: message, warning: true}) }
+// Warn shows a warning once, from any goroutine.
+func (p *Picker) Warn(message string) {
+	p.mu.Lock()
+	repeated := slices.Contains(p.warnings, message)
+	if !repeated {
+		p.warnings = append(p.warnings, message)
+	}
+	p.mu.Unlock()
+	if !repeated {
+		p.send(narration{text: message, warning: true})
+	}
+}
+
+// TakeWarnings returns the new warnings, which the screen may have shown only for a moment.
+func (p *Picker) TakeWarnings() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fresh := p.warnings[p.shown:]
+	p.shown = len(p.warnings)
+	return fresh
+}
 
 func (p *Picker) send(msg tea.Msg) {
 	p.mu.Lock()

@@ -52,14 +52,14 @@ func (m *model) listHeight() int {
 }
 
 func (m *model) listLines() []line {
-	headings := line{{"SESSION", dim}, {"STATE", dim}, {"AGENT", dim}, {"AGE", dim}, {"UNSAVED WORK", dim}}
+	headings := line{{"SESSION", dim}, {"STATE", dim}, {"AGENT", dim}, {"AGE", dim}, {"WORK", dim}}
 	if m.verdicts != nil {
 		headings[4].text = "WHY IT IS KEPT"
 	}
 	widths := m.columnWidths()
 	lines := []line{m.titleLine(), tabulate(span{}, headings, widths)}
 	for i, s := range m.visibleRows() {
-		cells := line{{s.Name, plain}, stateCell(s), {s.Agent, plain}, {text.Age(time.Since(s.Active)), dim}, m.workCell(s)}
+		cells := line{{s.Name, plain}, stateCell(s), {s.Agent, plain}, ageCell(s), m.workCell(s)}
 		var marker span
 		if m.top+i == m.cursor {
 			marker, cells[0].style = span{">", cyan}, bold+";"+cyan
@@ -107,7 +107,7 @@ func (m *model) titleLine() line {
 		if s.Waiting {
 			waiting++
 		}
-		if verdict, ok := m.verdicts[s.Name]; ok && len(verdict.Reasons) == 0 {
+		if verdict, ok := m.verdicts[s.ID]; ok && len(verdict.Reasons) == 0 {
 			removable++
 		}
 	}
@@ -118,6 +118,13 @@ func (m *model) titleLine() line {
 		title = append(title, span{fmt.Sprintf("  %d waiting for you", waiting), urgent})
 	}
 	return title
+}
+
+func ageCell(s Session) span {
+	if s.Jobs > 0 {
+		return span{"now", dim}
+	}
+	return span{text.Age(time.Since(s.Active)), dim}
 }
 
 func stateCell(s Session) span {
@@ -133,7 +140,7 @@ func stateCell(s Session) span {
 }
 
 func (m *model) workCell(s Session) span {
-	if verdict, ok := m.verdicts[s.Name]; ok {
+	if verdict, ok := m.verdicts[s.ID]; ok {
 		if len(verdict.Reasons) == 0 {
 			return span{"can go", green}
 		}
@@ -146,14 +153,14 @@ func (m *model) workCell(s Session) span {
 	case work.err != nil:
 		return span{"unknown", red}
 	}
-	var parts []string
+	parts := slices.Clone(work.Other)
 	add := func(count int, what string) {
 		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, what))
 		}
 	}
-	add(work.Uncommitted, "uncommitted")
-	add(work.Untracked, "untracked")
+	add(work.Uncommitted, "changed")
+	add(work.Untracked, "new")
 	add(work.Unmerged, "unmerged")
 	if len(parts) == 0 {
 		return span{"none", dim}
@@ -168,7 +175,7 @@ func (m *model) previewLines() []line {
 		return fill(nil, height)
 	}
 	key, title := m.previewKey(s), "diff"
-	details := m.verdicts[s.Name].Details
+	details := m.verdicts[s.ID].Details
 	if m.prompt != nil && m.prompt.details != nil {
 		details, key.job = m.prompt.details, ""
 	}
@@ -215,7 +222,7 @@ func (m *model) keysLine() line {
 		return legend("n new", "u undo", "? keys", "q quit")
 	}
 	enter := "enter start"
-	if s.Detached != "" {
+	if s.Interactive {
 		enter = "enter attach"
 	} else if s.Agent != "" {
 		enter = "enter resume"

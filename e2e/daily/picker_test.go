@@ -1,0 +1,195 @@
+//go:build unix
+
+package daily
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/term"
+)
+
+// A window is a terminal as a person sees it. It answers no query.
+type window struct {
+	*world.Terminal
+	w        *world.World
+	screen   *term.Screen
+	splitter term.Splitter
+	fed      int
+}
+
+func watch(w *world.World, terminal *world.Terminal) *window {
+	return &window{Terminal: terminal, w: w, screen: term.NewScreen(term.Size{Columns: 80, Rows: 24})}
+}
+
+func openPicker(w *world.World) *window {
+	win := watch(w, w.With("TERM=xterm-256color").Terminal("belay"))
+	win.shows(`\? keys`)
+	return win
+}
+
+func (win *window) text() string {
+	output := win.Output()
+	win.screen.Write(win.splitter.Whole([]byte(output[win.fed:])))
+	win.fed = len(output)
+	return strings.Join(win.screen.Text(), "\n")
+}
+
+// shows waits until the screen matches every pattern.
+func (win *window) shows(patterns ...string) {
+	win.w.T.Helper()
+	deadline := time.Now().Add(world.Patience)
+	for _, pattern := range patterns {
+		for re := regexp.MustCompile(pattern); !re.MatchString(win.text()); time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				win.w.T.Fatalf("the screen never showed %q:\n%s", pattern, win.text())
+			}
+		}
+	}
+}
+
+func (win *window) press(keys string, patterns ...string) {
+	win.w.T.Helper()
+	win.Type(keys)
+	win.shows(patterns...)
+}
+
+func TestBareBelayWithoutATerminalLists(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("new", "fix")
+	equal(t, world.JSON[[]struct{ Name string }](w, 0)[0].Name, "fix")
+	w.Contains(w.Belay().Stdout, "NAME", "fix")
+}
+
+func TestPickerShowsWorkAndFilters(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("new", "edited")
+	w.Belay("new", "clean")
+	w.In(folder(w, "edited")).Sh("echo a-changed-line >b.txt; seq 100 >z.txt")
+
+	win := openPicker(w)
+	win.shows(`> clean +idle .*none`, `edited +idle .*1 changed, 1 new`, "No changes")
+	win.press("j", `> edited`, `\+a-changed-line`)
+	win.press("d", "Diff of edited", `\+1\n`)
+	win.press("G", `\+100\n`)
+	win.press("q/cle\r", `1 of 2 sessions match`, `> clean`)
+	win.press("\x1b", `> clean.*\n +edited`)
+	win.press("?", "undo the last removal")
+
+	win.Resize(10, 40)
+	win.screen.Resize(term.Size{Columns: 40, Rows: 10})
+	win.press("q", `^belay(.*\n){9}enter start`)
+}
+
+func TestPickerRenamesRemovesAndUndoes(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("new", "fix")
+	w.Write(folder(w, "fix")+"/notes", "mine")
+
+	win := openPicker(w.In(folder(w, "fix")))
+	win.press("e\x15better\r", "Renamed fix to better", "> better")
+	win.press("x", "1 untracked file", `trash anyway\? \[y/N\]`)
+	win.press("n", `\? keys`)
+	win.press("x", `trash anyway`)
+	win.press("y", "Removed better", "No sessions yet")
+	equal(t, w.Exists(folder(w, "better")), false)
+
+	win.press("u", "Restored better")
+	win.press("u", "back to fix")
+	equal(t, w.Read(folder(w, "fix")+"/notes"), "mine")
+}
+
+func TestPickerStartsDetachesStopsAndResumes(t *testing.T) {
+	w := newWorld(t)
+	win := openPicker(w)
+	win.press("nfix\r", "Command to run in fix: claude")
+	win.press(" 'the prompt'\r", "agent ready")
+	equal(t, lastCall(w, 1), "fix: the prompt")
+
+	win.press("hello\r", "heard hello")
+	win.press("\x1c", "claude goes on in fix", `> fix +running +claude`, "fix: screen", "heard hello")
+	w.Belay("send", "fix", "ask")
+	win.shows("1 waiting for you", `> fix +waiting`, "heard ask")
+
+	win.press("s", `Stop 1 job in fix\?`)
+	win.press("y", "Stopped 1 job", `> fix +idle`, "enter resume")
+	win.press("\r", `agent ready\s*$`)
+	equal(t, lastCall(w, 2), "fix: --resume "+w.Marked("id-fix"))
+
+	win.press("\x1c", "enter attach")
+	w.Belay("send", "fix", "again")
+	win.press("a", `heard again\s*$`)
+	win.press("bye\r", "claude ended in fix")
+}
+
+func TestPickerMergesOrSaysWhyNot(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("new", "fix")
+	session := w.In(folder(w, "fix"))
+	session.Sh("echo fixed >b.txt")
+
+	win := openPicker(w)
+	win.press("my", "Refused", "uncommitted")
+	session.Sh("git commit -qam fix")
+	win.press("q", "1 unmerged")
+	win.press("my", "Merged fix", "No sessions yet")
+	equal(t, w.Read("b.txt"), "fixed\n")
+}
+
+func TestPickerCleansUp(t *testing.T) {
+	w := newWorld(t)
+	w.Belay("new", "spent", "--ttl", "0s")
+	w.Belay("new", "unsaved", "--ttl", "0s")
+	w.Write(folder(w, "unsaved")+"/notes", "mine")
+
+	win := openPicker(w)
+	win.press("c", "1 can go", `spent .*can go`, `> unsaved .*untracked`, "why it is kept.*\n.*1 untracked file")
+	win.press("p", "Removed 1 session", "0 can go", `p prune`)
+	equal(t, w.Exists(folder(w, "spent")), false)
+	equal(t, w.Exists(folder(w, "unsaved")), true)
+	win.press("u", "Restored 1 session", `spent +idle`)
+}
+
+func TestPickerOpensBeforeGitAnswers(t *testing.T) {
+	w := newWorld(t)
+	for i := range 12 {
+		w.Belay("new", fmt.Sprint("s", i))
+	}
+	w.Sh("mkfifo $ROOT/never")
+	w.Script("git", `read -r line <"$ROOT/never"`)
+
+	win := openPicker(w)
+	win.press("G", "12 sessions", "> s0 ")
+	win.Type("q")
+	equal(t, win.Wait().Status, 0)
+}
+
+func TestPickerAsksNothingAndRestoresTheTerminal(t *testing.T) {
+	for name, end := range map[string]func(*window){
+		"q":       func(win *window) { win.Type("q") },
+		"Ctrl-C":  func(win *window) { win.Type("\x03") },
+		"SIGTERM": func(win *window) { win.w.Must(syscall.Kill(win.w.MarkedPid("pid"), syscall.SIGTERM)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).With("TERM=tmux-256color", "TMUX=none")
+			w.Script("tmux", "touch $ROOT/asked")
+			win := watch(w, w.Terminal("sh", "-c", `echo earlier; stty -g >$ROOT/before
+				sh -c 'echo $$ >$ROOT/pid; exec belay'; stty -g >$ROOT/after; echo later; read -r line`))
+			win.shows("No sessions yet")
+			if output := win.Output(); string(term.WithoutQueries([]byte(output))) != output || w.Exists(w.Path("asked")) {
+				t.Errorf("the picker asked about the terminal: %q", output)
+			}
+			end(win)
+			win.shows(`^earlier\n(Terminated.*\n)?later$`)
+			equal(t, w.Marked("after"), w.Marked("before"))
+			if output := win.Output(); strings.LastIndex(output, "\x1b[?25l") > strings.LastIndex(output, "\x1b[?25h") {
+				t.Error("the cursor stays hidden")
+			}
+		})
+	}
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/picker"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/text"
+)
+
+func init() { register("", newPickCommand) }
+
+func newPickCommand(c *console) *cobra.Command {
+	return &cobra.Command{RunE: func(cmd *cobra.Command, _ []string) error {
+		if c.json || !c.interactive() || os.Getenv("TERM") == "dumb" {
+			return c.ls(cmd.Context(), false)
+		}
+		w, err := c.app.Workspace()
+		if errors.Is(err, session.ErrNoWorkspace) {
+			return cmd.Help()
+		}
+		if err != nil {
+			return err
+		}
+		return c.pick(cmd.Context(), w)
+	}}
+}
+
+// pick alternates between the picker and what is chosen in it.
+func (c *console) pick(ctx context.Context, w *session.Workspace) error {
+	if w.Current != nil {
+		// The picker may remove or rename the session that it was opened in.
+		if err := os.Chdir(w.Root); err != nil {
+			return err
+		}
+		c.app = c.app.At(w.Root)
+	}
+	p := picker.ForApp(c.app, w)
+	for {
+		choice, err := p.Run(ctx, c.stdin, c.stdout)
+		for _, warning := range p.TakeWarnings() {
+			c.Warn(warning)
+		}
+		if err != nil || choice.Action == picker.Quit {
+			return err
+		}
+		message, err := c.carryOut(ctx, choice)
+		if ctx.Err() != nil {
+			return err
+		}
+		if p.Report(message, err); errors.Is(err, app.ErrNothingToResume) {
+			p.Report("", nil)
+			p.Ask(choice.Name)
+		}
+	}
+}
+
+// carryOut does what needs the terminal, and returns a line for the picker to show.
+func (c *console) carryOut(ctx context.Context, choice picker.Choice) (string, error) {
+	var rec job.Record
+	var err error
+	switch choice.Action {
+	case picker.Open:
+		return "", c.open(choice.Name)
+	case picker.Merge:
+		return c.mergeChosen(ctx, choice.Name)
+	case picker.Attach:
+		rec, err = c.app.Jobs().Get(choice.Job)
+	case picker.Resume:
+		rec, err = c.resumeChosen(ctx, choice.Name)
+	default:
+		if choice.Command == "" {
+			return c.makeChosen(ctx, choice.Name)
+		}
+		rec, err = c.startChosen(ctx, choice)
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.visit(ctx, rec)
+}
+
+func (c *console) resumeChosen(ctx context.Context, name string) (job.Record, error) {
+	s, err := c.app.FindSession(name)
+	if err != nil {
+		return job.Record{}, err
+	}
+	plan, err := c.app.PlanResume(ctx, s)
+	switch {
+	case err != nil:
+		return job.Record{}, err
+	case plan.Running != nil:
+		return *plan.Running, nil
+	}
+	return c.app.At(plan.Dir).RunDetached(ctx, plan.Options, app.DetachOptions{Attaching: true})
+}
+
+func (c *console) makeChosen(ctx context.Context, name string) (string, error) {
+	if _, err := c.app.FindSession(name); err == nil {
+		return "", nil
+	}
+	s, err := c.app.NewSession(ctx, session.Options{Name: name})
+	if err != nil {
+		return "", err
+	}
+	return "Made " + s.Name + ".", nil
+}
+
+func (c *console) startChosen(ctx context.Context, choice picker.Choice) (job.Record, error) {
+	var opts app.RunOptions
+	var plain bool
+	// Without a shell in between, belay can tell which agent it is, and resume it later.
+	if opts.Command, plain = text.Words(choice.Command); !plain {
+		opts.Command = []string{"sh", "-c", choice.Command}
+	}
+	opts.Name = choice.Name
+	return c.app.RunDetached(ctx, opts, app.DetachOptions{Attaching: true})
+}
+
+// visit attaches to a job until the person detaches or it ends.
+func (c *console) visit(ctx context.Context, rec job.Record) (string, error) {
+	git.Close() // its keeper would sit idle meanwhile
+	rec, err := c.app.Attach(ctx, rec, c.stdin, c.stdout)
+	switch {
+	case err != nil:
+		return "", err
+	case rec.Exit == nil:
+		return fmt.Sprintf("%s goes on in %s.", rec.Name, rec.Session.Name), nil
+	}
+	c.sayExit(*rec.Exit)
+	ended := fmt.Sprintf("%s ended in %s: %s", rec.Name, rec.Session.Name, app.DescribeExit(*rec.Exit))
+	if rec.Exit.Crashed() {
+		// The picker is about to cover what it printed.
+		return "", errors.New(strings.Join(append([]string{ended}, c.app.LastWords(rec)...), "\n"))
+	}
+	return ended + ".", nil
+}
+
+func (c *console) mergeChosen(ctx context.Context, name string) (string, error) {
+	return "Merged " + name + ".", c.merge(ctx, app.MergeOptions{Name: name})
+}

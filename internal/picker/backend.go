@@ -1,0 +1,199 @@
+package picker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/git"
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
+)
+
+// maxDiff is as much of a diff as the picker holds.
+const maxDiff = 2 << 20
+
+// ForApp returns a picker over a workspace's sessions, which narrates in its own
+// screen what a would otherwise print.
+func ForApp(a *app.App, w *session.Workspace) *Picker {
+	b := &appBackend{app: *a, workspace: *w}
+	p := &Picker{model: newModel(b, w.Name(), app.DefaultAgent(w.Config))}
+	b.app.Narrator, b.workspace.Warn = p, p.Warn
+	return p
+}
+
+type appBackend struct {
+	app app.App
+	// workspace serves for looking. An action opens it afresh, for today's settings.
+	workspace session.Workspace
+}
+
+func (b *appBackend) Sessions(context.Context) ([]Session, error) {
+	sessions, err := b.workspace.Sessions()
+	if err != nil {
+		return nil, err
+	}
+	live, err := b.app.Jobs().Live()
+	jobsOf := map[string][]job.Record{}
+	for _, rec := range live {
+		jobsOf[rec.Session.ID] = append(jobsOf[rec.Session.ID], rec)
+	}
+	rows := make([]Session, len(sessions))
+	for i, s := range sessions {
+		rows[i] = rowOf(s, jobsOf[s.ID])
+	}
+	// What runs is active now, whenever it began.
+	slices.SortStableFunc(rows, func(x, y Session) int { return min(y.Jobs, 1) - min(x.Jobs, 1) })
+	return rows, err
+}
+
+func rowOf(s *session.Session, jobs []job.Record) Session {
+	state, _ := s.Condition()
+	if state == session.Idle && len(jobs) > 0 {
+		state = session.Running
+	}
+	row := Session{ID: s.ID, Name: s.Name, State: string(state), Active: s.Use.Active, Jobs: len(jobs)}
+	if s.Use.Agent != nil {
+		row.Agent = s.Use.Agent.Name
+	}
+	for _, rec := range jobs {
+		row.Waiting = row.Waiting || rec.Activity == job.Waiting
+		if rec.Detached {
+			row.Detached = rec.ID
+		}
+	}
+	if rec, ok := app.MainJob(s, jobs); ok && rec.Detached {
+		row.Detached, row.Interactive = rec.ID, true
+	}
+	return row
+}
+
+func (b *appBackend) Inspect(ctx context.Context, id string) (Work, error) {
+	s, err := b.workspace.Get(id)
+	if err != nil {
+		return Work{}, err
+	}
+	info := s.Inspect(ctx, session.Occupants{})
+	if info.Has(session.KeepUnreadable) || info.Has(session.KeepMissing) || info.State == session.Creating {
+		return Work{}, errors.New(strings.Join(info.Why, "; "))
+	}
+	work := Work{Uncommitted: info.Uncommitted, Untracked: info.Untracked, Unmerged: info.Unmerged}
+	for _, repo := range info.Repos {
+		if repo.Operation != "" {
+			work.Other = append(work.Other, "mid-"+repo.Operation)
+		}
+	}
+	if info.Has(session.KeepNestedRepo) {
+		work.Other = append(work.Other, "nested repo")
+	}
+	return work, nil
+}
+
+func (b *appBackend) Diff(ctx context.Context, id string) (string, error) {
+	s, err := b.workspace.Get(id)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	patch := &headWriter{full: cancel}
+	err = b.app.Diff(ctx, s, git.DiffOptions{}, patch)
+	if patch.text.Len() == maxDiff {
+		return patch.text.String() + "\n... For the rest, run: belay diff " + s.Name, nil
+	}
+	return patch.text.String(), err
+}
+
+// A headWriter keeps the first maxDiff bytes, and calls full once it has them.
+type headWriter struct {
+	text strings.Builder
+	full func()
+}
+
+func (w *headWriter) Write(p []byte) (int, error) {
+	if w.text.Write(p[:min(len(p), maxDiff-w.text.Len())]); w.text.Len() == maxDiff {
+		w.full()
+	}
+	return len(p), nil
+}
+
+func (b *appBackend) Screen(ctx context.Context, id string) ([]string, error) {
+	rec, err := b.app.Jobs().Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return b.app.Screen(ctx, rec)
+}
+
+func (b *appBackend) find(id string) (*session.Session, error) {
+	w, err := b.app.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	return w.Get(id)
+}
+
+func (b *appBackend) Rename(ctx context.Context, id, name string) error {
+	s, err := b.find(id)
+	if err == nil {
+		_, err = b.app.Rename(ctx, s, name)
+	}
+	return err
+}
+
+func (b *appBackend) Stop(ctx context.Context, id string) error {
+	jobs, err := b.app.Jobs().InSession(id)
+	if err == nil {
+		_, err = b.app.StopJobs(ctx, jobs)
+	}
+	return err
+}
+
+func (b *appBackend) Remove(ctx context.Context, id string, force bool) (Verdict, error) {
+	s, err := b.find(id)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return verdictOf(b.app.Remove(ctx, s, app.RemoveOptions{Force: force}))
+}
+
+// verdictOf gives an error for a failure, and for a refusal without reasons, such as a hook's.
+func verdictOf(r app.Removed) (Verdict, error) {
+	v := Verdict{ID: r.ID}
+	if r.Outcome == app.OutcomeRemoved || r.Outcome == app.OutcomeWouldRemove {
+		return v, nil
+	}
+	if r.Outcome == app.OutcomeFailed || len(r.Reasons) == 0 {
+		return Verdict{ID: r.ID, Reasons: []string{"failed"}}, r.Err
+	}
+	v.Details, v.Forceable = r.Why, true
+	for _, reason := range r.Reasons {
+		v.Reasons, v.Forceable = append(v.Reasons, string(reason)), v.Forceable && reason.Forceable()
+	}
+	return v, nil
+}
+
+func (b *appBackend) Prune(ctx context.Context, dryRun bool) ([]Verdict, error) {
+	w, err := b.app.Workspace()
+	if err != nil {
+		return nil, err
+	}
+	reports, err := b.app.Prune(ctx, w, app.PruneOptions{DryRun: dryRun, OlderThan: app.DefaultOlderThan})
+	verdicts := make([]Verdict, len(reports))
+	for i, report := range reports {
+		var failure error
+		verdicts[i], failure = verdictOf(report)
+		err = errors.Join(err, failure)
+	}
+	return verdicts, err
+}
+
+func (b *appBackend) Restore(ctx context.Context, id string) error {
+	w, err := b.app.Workspace()
+	if err == nil {
+		_, err = b.app.Restore(ctx, w, id, "")
+	}
+	return err
+}
