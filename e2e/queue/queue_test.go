@@ -121,7 +121,7 @@ func (b bench) clash(first, second string, flags ...string) {
 
 func TestAConflictGoesToAnAgentOnceAndThenToAPerson(t *testing.T) {
 	b := newBench(t, `notify = 'cat >>"$ROOT/notes"'`)
-	b.clash("echo one >b.txt", `grep -q both b.txt || echo two >b.txt`)
+	b.clash("echo one >b.txt", `grep -q both b.txt || echo second >b.txt`)
 	follower := b.add("cp b.txt copy", "--after", "2")
 	b.Write(b.Path("resolve"), `echo >>"$ROOT/tries"; case $prompt in *"keep both"*) echo both >b.txt ;; esac`)
 	b.Contains(b.drain(2, "--merge", "--squash").Stderr, "conflict markers in b.txt", "belay tell")
@@ -213,7 +213,7 @@ func TestTheLiveViewShowsWorkersAndLeavesOnlyResults(t *testing.T) {
 	b := newBench(t, "")
 	b.Belay("queue", "add", "Paint \x1b[31m it\nDO echo mixing the paint; touch x; "+hold("go"))
 	terminal := b.Terminal("belay", "queue", "run", "--merge")
-	terminal.Sees(`working .*Paint .* it`)
+	terminal.Sees(`working .*Paint it.*mixing the paint`)
 	terminal.Sees(`1 running`)
 	b.Write(b.Path("go"), "")
 	terminal.Sees(`task 1 merged`)

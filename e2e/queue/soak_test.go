@@ -50,10 +50,11 @@ func TestSoak(t *testing.T) {
 		if !runner.Running() {
 			t.Fatalf("the runner ended before kill %d:\n%s", kill+1, runner.Stderr())
 		}
-		if kill%2 == 0 {
-			killWithKeepers(runner.Pid)
+		if kill%4 == 3 {
+			runner.Signal(syscall.SIGKILL) // its keeper then stops the rest in good order
+		} else {
+			killBelay(runner.Pid)
 		}
-		runner.Signal(syscall.SIGKILL)
 		t.Logf("kill %d, after %s: %d landed", kill+1, time.Since(started).Round(time.Millisecond), landed())
 	}
 	b.Exits(0, run...)
@@ -69,16 +70,22 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// killWithKeepers kills a runner and those of its children that are belay's own
-// processes, so that nobody is left to clean up. It freezes the runner first, which
-// then cannot collect a child, whose pid therefore stays its own.
-func killWithKeepers(runner int) {
-	_ = syscall.Kill(runner, syscall.SIGSTOP)
-	all, _ := proc.All()
-	own, _ := proc.Executable(runner)
-	for _, p := range all {
-		if path, _ := proc.Executable(p.Pid); p.Parent == runner && path == own {
-			_ = syscall.Kill(p.Pid, syscall.SIGKILL)
+// killBelay kills a process and those below it that run the same program, so that
+// nobody is left to clean up. A frozen process cannot collect a child, whose pid
+// therefore stays its own.
+func killBelay(pid int) {
+	own, _ := proc.Executable(pid)
+	doomed := []int{pid}
+	for i := 0; i < len(doomed); i++ {
+		_ = syscall.Kill(doomed[i], syscall.SIGSTOP)
+		all, _ := proc.All()
+		for _, p := range all {
+			if path, _ := proc.Executable(p.Pid); p.Parent == doomed[i] && path == own {
+				doomed = append(doomed, p.Pid)
+			}
 		}
+	}
+	for _, pid := range slices.Backward(doomed) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }

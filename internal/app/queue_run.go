@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/notify"
 	"github.com/belay-cli/belay/internal/queue"
 	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/task"
+	"github.com/belay-cli/belay/keeper"
 )
 
 // A QueueWatcher follows a run of the queue.
@@ -23,9 +25,9 @@ type QueueWatcher interface {
 	Doing(id queue.ID, message string)
 }
 
-// RunQueue works on the queue until ctx ends or the settings say to stop.
+// RunQueue is the work of a runner's job. It returns when ctx ends or the settings say so.
 func (a *App) RunQueue(ctx context.Context, settings queue.Settings, watcher QueueWatcher) (queue.Tally, error) {
-	w, err := a.checkQueue(ctx, settings)
+	w, err := a.Workspace()
 	if err != nil {
 		return queue.Tally{}, err
 	}
@@ -33,9 +35,6 @@ func (a *App) RunQueue(ctx context.Context, settings queue.Settings, watcher Que
 	for _, lane := range w.Config.Lanes() {
 		settings.Among.Workers[LaneName(lane.Name)] = lane.Workers
 	}
-	a.ReapInPassing(ctx)
-	// The directory that the person is in may be a session that a task removes.
-	a = a.at(w.Root, a.Narrator)
 	observer := &queueNotifier{QueueWatcher: watcher, app: a, settings: w.Config}
 	defer observer.sending.Wait()
 	runner := &queue.Runner{Queue: queueOf(w), Executor: &executor{app: a, watcher: watcher}, Observer: observer, Settings: settings}
@@ -70,23 +69,56 @@ func (a *App) checkQueue(ctx context.Context, settings queue.Settings) (*session
 	return w, nil
 }
 
-// DetachQueue runs belay with args, which run the queue, as a detached job.
+// DetachQueue starts belay with args, which run the queue, as a detached job.
 func (a *App) DetachQueue(ctx context.Context, settings queue.Settings, args []string) (job.Record, error) {
-	w, err := a.checkQueue(ctx, settings)
+	spec, cfg, err := a.queueJob(ctx, settings, args)
 	if err != nil {
 		return job.Record{}, err
+	}
+	return a.Detach(ctx, spec, cfg, DetachOptions{})
+}
+
+// ForegroundQueue is DetachQueue for a job in the foreground, and waits for it.
+// starting is called just before the signals become the job's.
+func (a *App) ForegroundQueue(ctx context.Context, settings queue.Settings, args []string, starting func()) (job.Exit, error) {
+	spec, _, err := a.queueJob(ctx, settings, args)
+	if err != nil {
+		return job.Exit{}, err
+	}
+	git.Close()
+	// The runner treats a second Ctrl-C as every other command of belay's does.
+	spec.Foreground = &keeper.Foreground{PassCtrlC: true}
+	spec.Registered = func() error { starting(); return nil }
+	exit, err := a.Jobs().Run(ctx, spec)
+	if err == nil && exit.Code != 0 {
+		a.ReapInPassing(ctx) // a runner that was killed could not close its jobs' records
+	}
+	return exit, err
+}
+
+// queueJob makes a runner a job even in the foreground. Otherwise shutdown would
+// stop its agents, and it would start the next ones.
+func (a *App) queueJob(ctx context.Context, settings queue.Settings, args []string) (job.Spec, *config.Config, error) {
+	w, err := a.checkQueue(ctx, settings)
+	if err != nil {
+		return job.Spec{}, nil, err
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return job.Record{}, err
+		return job.Spec{}, nil, err
 	}
 	a.ReapInPassing(ctx)
+	grace := w.Config.Grace
+	for _, table := range w.Config.Agents() {
+		grace = max(grace, table.Grace)
+	}
 	const toRecordTheStop = 5 * time.Second // after its agents have had their own grace
-	return a.Detach(ctx, job.Spec{
+	// At the root: the directory that the person is in may be a session that a task removes.
+	return job.Spec{
 		Label:   job.Label{Name: "queue", Origin: job.FromQueue},
 		Command: append([]string{self}, args...), Dir: w.Root, Env: environInPlace(w.Root),
-		Grace: w.Config.Grace + toRecordTheStop, Spare: w.Config.Spare,
-	}, w.Config, DetachOptions{})
+		Grace: grace + toRecordTheStop, Spare: w.Config.Spare,
+	}, w.Config, nil
 }
 
 // A queueNotifier tells the person, wherever they are, how each task ends and that

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,7 +17,8 @@ const maxWorkers = 256
 
 func newQueueRunCommand(c *console) *cobra.Command {
 	var settings queue.Settings
-	var detach, detached, trusted bool
+	var detach, trusted bool
+	var inJob string
 	cmd := &cobra.Command{
 		Use:   "run [flags]",
 		Short: "Run the queue's tasks, a few at a time",
@@ -41,10 +41,13 @@ is blocked or the queue has paused itself.`,
 					return err
 				}
 			}
-			if settings.Among.Lane = app.LaneName(settings.Among.Lane); detach {
+			switch settings.Among.Lane = app.LaneName(settings.Among.Lane); {
+			case inJob != "":
+				return c.runQueue(cmd.Context(), settings, inJob == "foreground")
+			case detach:
 				return c.detachQueue(cmd, settings)
 			}
-			return c.runQueue(cmd.Context(), settings, !detached)
+			return c.foregroundQueue(cmd, settings)
 		},
 	}
 	flags := cmd.Flags()
@@ -57,17 +60,18 @@ is blocked or the queue has paused itself.`,
 	dollarFlag(cmd, &settings.BudgetUSD, "budget", "stop, and pause the queue, when it has spent this many US dollars from now on")
 	flags.BoolVar(&settings.Once, "once", false, "run one task, and return")
 	flags.BoolVar(&settings.UntilEmpty, "until-empty", false, "return when nothing more can run")
-	flags.BoolVarP(&detach, "detach", "d", false, "run in the background, as a job")
+	flags.BoolVarP(&detach, "detach", "d", false, "run in the background")
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
-	// What -d tells the runner that it starts. A job's environment cannot carry trust.
-	flags.BoolVar(&detached, "detached", false, "")
+	// What the runner's job is told. Its environment cannot carry trust.
+	flags.StringVar(&inJob, "in-job", "", "")
 	flags.BoolVar(&trusted, "trusted", false, "")
-	_ = flags.MarkHidden("detached")
+	_ = flags.MarkHidden("in-job")
 	_ = flags.MarkHidden("trusted")
 	return cmd
 }
 
-func (c *console) detachQueue(cmd *cobra.Command, settings queue.Settings) error {
+// runnerArgs returns the command line that was given, without -d and -C.
+func runnerArgs(cmd *cobra.Command) []string {
 	args := []string{"queue", "run"}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		switch {
@@ -78,10 +82,37 @@ func (c *console) detachQueue(cmd *cobra.Command, settings queue.Settings) error
 			args = append(args, "--"+f.Name+"="+f.Value.String())
 		}
 	})
-	if trusted, _ := strconv.ParseBool(os.Getenv(config.TrustVariable)); trusted {
+	return args
+}
+
+func jobArgs(cmd *cobra.Command, where string) []string {
+	args := append(runnerArgs(cmd), "--in-job="+where)
+	if os.Getenv(config.TrustVariable) == "1" {
 		args = append(args, "--trusted")
 	}
-	rec, err := c.app.DetachQueue(cmd.Context(), settings, append(args, "--detached"))
+	return args
+}
+
+func (c *console) foregroundQueue(cmd *cobra.Command, settings queue.Settings) error {
+	args := jobArgs(cmd, "foreground")
+	if c.json {
+		args = append(args, "--json")
+	}
+	if c.quiet {
+		args = append(args, "--quiet")
+	}
+	exit, err := c.app.ForegroundQueue(cmd.Context(), settings, args, func() { c.signals.release() })
+	if err != nil {
+		return err
+	}
+	if exit.Status().Signal != 0 {
+		c.suggest("go on from here", append([]string{"belay"}, runnerArgs(cmd)...)...)
+	}
+	return exitWith(exit.Status())
+}
+
+func (c *console) detachQueue(cmd *cobra.Command, settings queue.Settings) error {
+	rec, err := c.app.DetachQueue(cmd.Context(), settings, jobArgs(cmd, "background"))
 	if err != nil {
 		return err
 	}
@@ -108,9 +139,6 @@ func (c *console) runQueue(ctx context.Context, settings queue.Settings, redraws
 	tally, err := c.app.RunQueue(ctx, settings, view)
 	view.close()
 	c.app.Narrator = c
-	if ctx.Err() != nil && len(tally.Ran) > 0 {
-		c.suggest("go on from here", append([]string{"belay"}, os.Args[1:]...)...)
-	}
 	if err != nil {
 		return err
 	}

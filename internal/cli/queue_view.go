@@ -28,7 +28,7 @@ type queueView struct {
 
 	mu      sync.Mutex
 	redraws bool
-	drawn   int         // lines that are redrawn
+	drawn   string      // the lines that are redrawn, as they are now
 	redraw  *time.Timer // pending only while a task runs
 	rows    map[queue.ID]*queueRow
 	tally   queue.Tally
@@ -54,9 +54,17 @@ func newQueueView(ctx context.Context, c *console, settings queue.Settings, redr
 func (v *queueView) above(show func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.erase()
+	v.draw("")
 	show()
-	v.draw()
+	v.draw(v.frame())
+}
+
+// refresh is above for a change that prints nothing, and so need not flicker.
+func (v *queueView) refresh() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.redraw = nil
+	v.draw(v.frame())
 }
 
 func (v *queueView) Say(message string)  { v.above(func() { v.console.Say(message) }) }
@@ -148,7 +156,7 @@ func (v *queueView) waits() bool { return !v.settings.UntilEmpty && !v.settings.
 
 func (v *queueView) Drained() {
 	v.mu.Lock()
-	v.erase()
+	v.draw("")
 	since, redraws := v.since, v.redraws
 	v.since, v.redraws = time.Time{}, false // the report speaks for itself
 	v.mu.Unlock()
@@ -160,19 +168,26 @@ func (v *queueView) Drained() {
 	})
 }
 
-func (v *queueView) erase() {
-	if v.drawn > 0 {
-		fmt.Fprint(v.console.stderr, "\r"+ansi.CursorUp(v.drawn)+ansi.EraseScreenBelow)
-		v.drawn = 0
+// draw replaces the redrawn lines. It changes no mode of the terminal, so a kill
+// leaves nothing to restore.
+func (v *queueView) draw(frame string) {
+	if frame != v.drawn {
+		erase := ""
+		if v.drawn != "" {
+			erase = "\r" + ansi.CursorUp(strings.Count(v.drawn, "\n")) + ansi.EraseScreenBelow
+		}
+		fmt.Fprint(v.console.stderr, erase+frame)
+	}
+	if v.drawn = frame; frame != "" && len(v.rows) > 0 && v.redraw == nil {
+		v.redraw = time.AfterFunc(250*time.Millisecond, v.refresh)
 	}
 }
 
-// draw changes no mode of the terminal, so a kill leaves nothing to restore.
-func (v *queueView) draw() {
+func (v *queueView) frame() string {
 	stderr := v.console.stderr
 	width, height, err := term.GetSize(int(stderr.Fd()))
 	if !v.redraws || !v.greeted || err != nil || width < 20 || height < 4 {
-		return
+		return ""
 	}
 	var lines []string
 	for _, id := range slices.Sorted(maps.Keys(v.rows)) {
@@ -189,10 +204,7 @@ func (v *queueView) draw() {
 	for _, line := range lines {
 		frame.WriteString(ansi.Truncate(line, width-1, "…") + "\n")
 	}
-	fmt.Fprint(stderr, frame.String())
-	if v.drawn = len(lines); len(v.rows) > 0 && v.redraw == nil {
-		v.redraw = time.AfterFunc(250*time.Millisecond, func() { v.above(func() { v.redraw = nil }) })
-	}
+	return frame.String()
 }
 
 // describeTally gives "2 running, 5 waiting, 3 merged; $1.20 of $5.00 spent".

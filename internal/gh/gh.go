@@ -111,10 +111,10 @@ func (c Client) run(ctx context.Context, stdin string, args ...string) ([]byte, 
 	case cannotStart && start.NotFound():
 		return nil, fault.Fail("pull requests need gh, GitHub's command line, which is not on PATH; it is at https://cli.github.com").
 			To("log in, once it is installed", "gh", "auth", "login")
-	case err != nil:
-		return nil, fault.Fail("cannot run gh: %w", err)
-	case result.Status == keeper.Status{}:
+	case err == nil:
 		return stdout.Bytes(), nil
+	case result.Status == keeper.Status{}:
+		return nil, fault.Fail("cannot run gh: %w", err)
 	case result.Status.Code == needsLogin:
 		return nil, fault.Fail("gh is not logged in to GitHub").To("log in", "gh", "auth", "login")
 	}
