@@ -113,7 +113,7 @@ func TestChecksRunInACheckoutThatIsSetUpLikeASession(t *testing.T) {
 		merge_strategy = "rebase"
 		[hooks]
 		post_create = "mkdir node_modules"`)
-	w.Belay("trust")
+	w = w.With("BELAY_TRUST=1")
 	s := session(w, "fix", commit("one"))
 	w.Sh("echo x >theirs.txt; git add theirs.txt; git commit -qm theirs")
 	refused := w.Exits(2, "belay", "merge", "fix", "--verify", "touch litter; echo out; echo err >&2; exit 7")

@@ -74,7 +74,10 @@ func TestSoak(t *testing.T) {
 // nobody is left to clean up. A frozen process cannot collect a child, whose pid
 // therefore stays its own.
 func killBelay(pid int) {
-	own, _ := proc.Executable(pid)
+	own, err := proc.Executable(pid)
+	if err != nil {
+		return
+	}
 	doomed := []int{pid}
 	for i := 0; i < len(doomed); i++ {
 		_ = syscall.Kill(doomed[i], syscall.SIGSTOP)
