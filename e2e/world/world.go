@@ -54,6 +54,12 @@ func New(t testing.TB) *World {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return At(t, root)
+}
+
+// At is New in a given folder, which it removes when the test ends.
+func At(t testing.TB, root string) *World {
+	t.Helper()
 	w := &World{T: t, Root: root, Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "work")}
 	w.Env = environment(root)
 	w.Write(filepath.Join(w.Home, ".gitconfig"), gitConfig)
