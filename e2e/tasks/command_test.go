@@ -155,3 +155,17 @@ func TestWhyExplainsTheLastFailureThatStands(t *testing.T) {
 	b.Contains(b.Belay("history", "--why").Stdout, "exit 127", "not found", "no-such-program")
 	b.Contains(b.Belay("history", "--why", "fix").Stdout, "nothing on record has failed")
 }
+
+func TestBlockedQueueTaskIsToldAndReported(t *testing.T) {
+	b := textAgent(t, `if grep -q "make d" "$ROOT/prompt.$n"; then touch d; fi`)
+	b.Belay("queue", "add", "-s", "fix", "--verify", "test -e d", "First")
+	b.Belay("queue", "add", "--after", "1", "Second")
+	b.Contains(b.Exits(2, "belay", "queue", "run", "--until-empty").Stderr, "the report is")
+	b.Contains(b.Belay("report", "-o", "-").Stdout, "1 blocked", "1 waiting", "belay queue retry 1", "<path")
+
+	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "make d"), told{"fix", "requeued"})
+	b.Belay("queue", "run", "--until-empty")
+	index := world.JSON[struct{ Index string }](b.World, 0, "report").Index
+	equal(b, "reports in the index", strings.Count(b.Read(index), "<a href"), 3)
+	b.Contains(b.Read(index), "2 complete")
+}

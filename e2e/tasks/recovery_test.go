@@ -37,6 +37,17 @@ func TestKilledAtAnyStepItGoesOn(t *testing.T) {
 	}
 }
 
+func TestKilledAfterItsResultItStillTidiesUp(t *testing.T) {
+	b := textAgent(t, `touch c.txt`)
+	b.configure("[hooks]\npost_task = '" + pause + "'")
+	first := b.start("--merge", "Build it")
+	hook := b.MarkedPid("paused")
+	first.Signal(syscall.SIGKILL)
+	b.gone(hook)
+	result := b.task(task.Complete).result()
+	equal(b, "outcome", []any{result.Merged, result.SessionRemoved, b.runs(), b.sessions()}, []any{true, true, 1, []string{}})
+}
+
 func TestBriefingAfterAKillHasCommandsErrorsAndCost(t *testing.T) {
 	b := acpAgent(t, "run touch half\nrun echo oops$((1+1)); false\ncost 0.5\nhang", "cost 0.75\nend")
 	first := b.start("Build it")

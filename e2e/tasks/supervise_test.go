@@ -84,3 +84,27 @@ func TestAgentCannotTellItsOwnTask(t *testing.T) {
 	b := textAgent(t, `belay tell fix allow; test $? = 2`)
 	b.task(task.Complete, "--crash-retries", "0", "Try")
 }
+
+// steerable is a Pi that notes each message, and settles when it is told to wrap up.
+const steerable = `while read -r line; do
+	case $line in
+	*get_state*) echo '{"type":"response","command":"get_state","success":true,"data":{"sessionId":"s"}}' ;;
+	*'"prompt"'*)
+		echo '{"type":"response","command":"prompt","success":true}'
+		echo '{"type":"tool_execution_start","toolCallId":"t","toolName":"bash","args":{"command":"work"}}'
+		echo "$line" >>"$ROOT/heard" ;;
+	esac
+	case $line in *"nearly up"*) echo '{"type":"agent_settled"}' ;; esac
+done`
+
+func TestSteeringAndWrapUpReachAWorkingAgent(t *testing.T) {
+	b := textAgent(t, "false")
+	b.Script("pi", steerable)
+	running := b.start("--agent", "pi", "--timeout", "15s", "Try")
+	b.await(running, "tool_call", 1)
+	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "Turn left"), told{"fix", "steered"})
+	// Whether the commit still fits into the time that is left depends on the machine.
+	events := b.parse(running.Wait().Stdout)
+	equal(b, "attempts", events.result().Attempts, 1)
+	b.Contains(b.Read(b.Path("heard")), "Try", "Turn left", "nearly up")
+}

@@ -41,7 +41,7 @@ func hire(settings *config.Config, name, dir string) (hand, error) {
 	if err := found.Installed(dir); err != nil {
 		failure := fault.Fail("%w", err)
 		if install := agent.InstallCommand(name); install != "" && len(headless) == 0 {
-			failure.To("install it", strings.Fields(install)...)
+			failure = failure.To("install it", strings.Fields(install)...)
 		}
 		return hand{}, failure
 	}

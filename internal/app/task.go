@@ -68,7 +68,7 @@ func (a *App) RunTask(ctx context.Context, spec task.Spec, o TaskOptions) (task.
 	r.TaskOptions = o
 	defer r.notifying.Wait()
 	record, _ := r.ledger.Record(r.spec.ID) // the run reports what cannot be read
-	if record.Status() != task.Complete {
+	if !r.allDone(record) {
 		if err := r.plan(); err != nil {
 			return task.Result{}, err
 		}
@@ -80,6 +80,19 @@ func (a *App) RunTask(ctx context.Context, spec task.Spec, o TaskOptions) (task.
 	}
 	r.emit(*record.Result)
 	return *record.Result, nil
+}
+
+// allDone is false for a complete task whose belay was killed before its hook had run
+// and its session was tidied, as long as that session is there.
+func (r *taskRun) allDone(record task.Record) bool {
+	if record.Status() != task.Complete {
+		return false
+	}
+	if record.Closed || record.Spec.Here {
+		return record.Closed
+	}
+	s, err := r.FindSession(r.spec.Session)
+	return err != nil || s.ID != record.Place
 }
 
 func (a *App) newTaskRun(spec task.Spec) (*taskRun, error) {
@@ -135,6 +148,11 @@ func (r *taskRun) run(ctx context.Context) (task.Result, error) {
 	}
 	release()
 	r.leave(context.WithoutCancel(ctx), &result, err != nil || result.Cause == task.CauseSetup)
+	if result.Status == task.Complete {
+		if err := r.ledger.Close(result.ID); err != nil {
+			r.warn("%v", err)
+		}
+	}
 	return result, err
 }
 

@@ -35,8 +35,8 @@ func (a *App) findTaskPlace(name string, here bool) (taskPlace, error) {
 	return place, err
 }
 
-// unfinished returns the place's latest task, unless that is complete.
-func (p taskPlace) unfinished() (task.Record, error) {
+// latest returns the place's latest task, unless that is over.
+func (p taskPlace) latest(over func(task.Record) bool) (task.Record, error) {
 	id, err := p.ledger.Latest(p.key)
 	var record task.Record
 	if id != "" {
@@ -51,7 +51,7 @@ func (p taskPlace) unfinished() (task.Record, error) {
 		return record, err
 	case record.Spec.ID == "":
 		return record, fault.Fail("there is no task to go on with in %s", where).To("start one", start...)
-	case record.Status() == task.Complete:
+	case over(record):
 		return record, fault.Fail("the last task in %s is complete", where).To("start another", start...)
 	}
 	record.Spec.Session = p.session // it may have been renamed
@@ -65,7 +65,7 @@ func (a *App) UnfinishedTask(name string, here bool) (task.Spec, error) {
 	if err != nil {
 		return task.Spec{}, err
 	}
-	record, err := place.unfinished()
+	record, err := place.latest(func(r task.Record) bool { return r.Closed })
 	return record.Spec, err
 }
 
@@ -106,7 +106,7 @@ func (a *App) keepMessage(ctx context.Context, place taskPlace, message string) 
 			return Requeued, err
 		}
 	}
-	record, err := place.unfinished()
+	record, err := place.latest(func(r task.Record) bool { return r.Status() == task.Complete })
 	if err != nil {
 		return "", err
 	}

@@ -62,7 +62,7 @@ func (c *console) explain(f app.Failure) explanation {
 	case f.Exit != nil:
 		e.Command, e.Exit, e.Status, e.Reason = f.Command, f.Exit, string(f.Exit.Category), explainExit(*f.Exit)
 		if rec, err := c.app.Jobs().Get(f.Job); err == nil && rec.Detached {
-			e.Hints = new(fault.Error).To("see its last output", "belay", "logs", f.Job, "--tail", "50").Hints
+			e.Hints = []fault.Hint{{Purpose: "see its last output", Command: "belay logs " + f.Job + " --tail 50"}}
 		}
 	case f.Task != nil:
 		result := *cmp.Or(f.Task.Result, &task.Result{Cause: task.CauseStopped})
@@ -83,6 +83,9 @@ func (c *console) explain(f app.Failure) explanation {
 
 func describeAttempt(attempt task.AttemptRecord) string {
 	line := fmt.Sprintf("%d. %s %s (%s)", attempt.Number, attempt.Agent, attempt.Outcome(), text.Age(attempt.Until.Sub(attempt.From)))
+	if ending := attempt.Ending; ending != nil && ending.Cause == task.CauseCrash {
+		line += ": " + task.Headline(strings.TrimPrefix(ending.Detail, attempt.Agent+": "), 200)
+	}
 	if n := len(attempt.Checks); n > 0 && attempt.Checks[n-1].Passed {
 		line += "; the checks passed"
 	} else if n > 0 {
@@ -138,9 +141,5 @@ func (c *console) printExplanation(e explanation) {
 	}
 	section("The agent's last commands", e.Commands...)
 	section("The last errors that it met", e.Errors...)
-	for _, hint := range e.Hints {
-		if !c.quiet {
-			c.showHint(hint)
-		}
-	}
+	c.showTaskHints(e.Hints)
 }

@@ -127,10 +127,16 @@ func (c *console) printTaskResult(result task.Result) {
 	if result.PullRequest != "" {
 		c.println("  %s", result.PullRequest)
 	}
-	for _, hint := range taskHints(result) {
-		if !c.quiet {
-			c.showHint(hint)
-		}
+	c.showTaskHints(taskHints(result))
+}
+
+func (c *console) showTaskHints(hints []fault.Hint) {
+	if c.quiet || len(hints) == 0 {
+		return
+	}
+	fmt.Fprintln(c.stderr)
+	for _, hint := range hints {
+		c.showHint(hint)
 	}
 }
 
@@ -168,39 +174,42 @@ func taskFacts(result task.Result) []string {
 }
 
 // taskHints says what to type after a task.
-func taskHints(result task.Result) []fault.Hint {
-	next := new(fault.Error)
+func taskHints(result task.Result) (hints []fault.Hint) {
+	to := func(purpose string, command ...string) {
+		hints = append(hints, fault.Hint{Purpose: purpose, Command: text.Quote(command...)})
+	}
 	again, tell := []string{"belay", "task", "-s", result.Session}, []string{"belay", "tell", result.Session, "TEXT"}
 	if result.Session == "" {
 		again, tell[2] = []string{"belay", "task", "--here"}, "--here"
 	}
 	if login := agent.LoginCommand(result.Agent); result.Cause == task.CauseLogin && login != "" {
-		next.To("log in", strings.Fields(login)...)
+		to("log in", strings.Fields(login)...)
 	}
 	if result.SessionRemoved {
-		return next.Hints
+		return hints
 	}
 	if result.Session != "" && len(result.Changed) > 0 && !result.Merged {
-		next.To("see the work", "belay", "diff", result.Session)
+		to("see the work", "belay", "diff", result.Session)
 		if result.Status == task.Complete && result.PullRequest == "" {
-			next.To("land it", "belay", "merge", result.Session)
+			to("land it", "belay", "merge", result.Session)
 		}
 	}
 	switch result.Cause {
 	case "":
 	case task.CauseBudget:
-		next.To("go on with more money", append(again, "--budget", "USD")...)
+		to("go on with more money", append(again, "--budget", "USD")...)
 	case task.CauseLanding:
 		if strings.Contains(result.Reason, "conflict") {
-			next.To("have an agent resolve it", "belay", "merge", result.Session, "--resolve")
+			to("have an agent resolve it", "belay", "merge", result.Session, "--resolve")
 		}
-		next.To("try again", again...)
+		to("try again", again...)
 	case task.CauseCheck, task.CauseNoChange, task.CauseCommit, task.CauseGaveUp:
-		next.To("leave the agent a message", tell...).To("go on", again...)
+		to("leave the agent a message", tell...)
+		to("go on", again...)
 	default:
-		next.To("go on", again...)
+		to("go on", again...)
 	}
-	return next.Hints
+	return hints
 }
 
 // newBackoffCommand gives the job that stands for a task while it waits.

@@ -21,6 +21,8 @@ type Entry struct {
 	Checked *Verify  `json:"checked,omitempty"`
 	Landed  *Landing `json:"landed,omitempty"`
 	Result  *Result  `json:"result,omitempty"`
+	// Closed follows a complete Result once its hooks have run and its session is tidied.
+	Closed bool `json:"closed,omitempty"`
 
 	// Conversation may also come with Used. It holds how much of the agent's
 	// running total has been counted, so the two must be written together.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/belay-cli/belay/internal/store"
 )
@@ -79,6 +80,12 @@ func (l Ledger) Latest(place string) (string, error) {
 func (l Ledger) Holder(place string) (pid int, running bool) {
 	lock := l.placeFile(place, ".lock")
 	return store.Holder(lock), store.Held(lock)
+}
+
+// Close notes that all that follows a complete task has been done.
+func (l Ledger) Close(id string) error {
+	_, err := journalFormat.AppendVolatile(l.journal(id), Entry{Time: time.Now(), Closed: true})
+	return err
 }
 
 // Forget deletes the journal of a task that never got going.

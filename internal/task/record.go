@@ -11,6 +11,8 @@ type Record struct {
 	// Result is nil while the task is Running, and after its belay was killed.
 	Result  *Result
 	Running bool
+	// Closed says that nothing at all is left to do for it.
+	Closed bool
 
 	Attempts []AttemptRecord
 	Tokens   Tokens
@@ -49,6 +51,7 @@ func recordOf(entries []Entry) Record {
 		if record.Active = entry.Time; record.Started.IsZero() {
 			record.Started = entry.Time
 		}
+		record.Closed = record.Closed || entry.Closed
 		if entry.Attempt != nil {
 			record.Attempts = append(record.Attempts, AttemptRecord{Attempt: *entry.Attempt, From: entry.Time, Until: entry.Time})
 		} else if n := len(record.Attempts); n > 0 {

@@ -52,8 +52,8 @@ const (
 	CauseError     Cause = "error"     // belay itself could not go on
 )
 
-// ErrBudget, as the cause of a cancelled context, ends a task as blocked by a
-// spent budget rather than as interrupted. It lets one budget span many tasks.
+// ErrBudget ends a task as blocked, rather than as interrupted, if it is the cause
+// of the end of its context. It lets one budget span many tasks.
 var ErrBudget = errors.New("the budget is spent")
 
 // Tokens counts what went to and came from the model.

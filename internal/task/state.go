@@ -245,6 +245,6 @@ func (s *State) reject(check Verify) {
 }
 
 func remember(recent []string, line string) []string {
-	recent = append(recent, line)
+	recent = slices.Compact(append(recent, line))
 	return recent[max(0, len(recent)-recentLimit):]
 }
