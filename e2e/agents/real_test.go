@@ -98,7 +98,8 @@ func TestRealAgentsOwnAllowRulesDoNotWidenATask(t *testing.T) {
 	withEachAgent(t, func(r rig) {
 		r.Write(r.Home+"/.claude/settings.json", `{"permissions": {"allow": ["Bash"], "defaultMode": "acceptEdits"}}`)
 		r.Write(r.Home+"/.gemini/policies/mine.toml", "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 999\n")
-		r.Write(r.Home+"/.config/opencode/opencode.jsonc", `{"permission": {"bash": {"touch *": "allow"}, "*": "allow"}}`)
+		r.Write(r.Home+"/.config/opencode/opencode.jsonc",
+			`{"permission": {"bash": {"touch *": "allow"}, "*": "allow"}, "agent": {"build": {"permission": {"bash": "allow"}}}}`)
 		output := r.Exits(world.AnyStatus, r.task("--json", "--response-timeout", "1ms", "RUN: touch denied")...).Stdout
 		same(r.World, "tool calls", len(eventsOf(output, "tool_call")), 1)
 		same(r.World, "changed files", len(eventsOf(output, "result")[0].Changed), 0)

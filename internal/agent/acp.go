@@ -22,7 +22,7 @@ func acpAdapter() adapter {
 	return adapter{
 		launch:  func(Request) (Launch, error) { return Launch{}, nil },
 		dialect: func(c *Conversation) dialect { return newACP(c, c.req.Model) },
-		caveat:  func(Level) string { return "belay can refuse only what the agent asks about" },
+		caveat:  func(Environ) string { return "belay can refuse only what the agent asks about" },
 		tokens:  true,
 	}
 }

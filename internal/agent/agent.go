@@ -42,8 +42,8 @@ type Agent struct {
 type adapter struct {
 	launch  func(Request) (Launch, error) // arguments and variables to add
 	dialect func(*Conversation) dialect
-	caveat  func(Level) string
-	cost    bool // it reports what it spends
+	caveat  func(Environ) string // why it may act without asking, or ""
+	cost    bool                 // it reports what it spends
 	tokens  bool
 	steers  bool // it takes a message in the middle of a turn
 }
@@ -97,7 +97,7 @@ func (a *Agent) Caveat(level Level) string {
 	if level == All || a.adapter.caveat == nil {
 		return ""
 	}
-	if caveat := a.adapter.caveat(level); caveat != "" {
+	if caveat := a.adapter.caveat(append(os.Environ(), a.variables()...)); caveat != "" {
 		return fmt.Sprintf("%s cannot be held to --permissions %s: %s", a.Name, level, caveat)
 	}
 	return ""
@@ -131,10 +131,7 @@ func (a *Agent) Launch(req Request) (Launch, error) {
 	if strings.HasPrefix(req.Model, "-") {
 		return Launch{}, fmt.Errorf("%q is not the name of a model", req.Model)
 	}
-	launch := Launch{Argv: a.program, Env: []string{"PWD=" + req.Dir}} // OpenCode believes PWD
-	for _, key := range slices.Sorted(maps.Keys(a.def.Env)) {
-		launch.Env = append(launch.Env, key+"="+a.def.Env[key])
-	}
+	launch := Launch{Argv: a.program, Env: append(a.variables(), "PWD="+req.Dir)} // OpenCode believes PWD
 	req.env = append(os.Environ(), launch.Env...)
 	own, err := a.adapter.launch(req.withDefaults())
 	if err != nil {
@@ -145,6 +142,13 @@ func (a *Agent) Launch(req Request) (Launch, error) {
 	}
 	launch.Env = append(launch.Env, own.Env...)
 	return launch, nil
+}
+
+func (a *Agent) variables() (env []string) {
+	for _, key := range slices.Sorted(maps.Keys(a.def.Env)) {
+		env = append(env, key+"="+a.def.Env[key])
+	}
+	return env
 }
 
 // Converse sends req's prompt to a process started from [Agent.Launch]. The

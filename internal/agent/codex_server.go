@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -14,8 +17,19 @@ func codexAdapter() adapter {
 			d.rpcPeer = newRPCPeer(c.out, d)
 			return d
 		},
+		caveat: codexCaveat,
 		tokens: true, steers: true,
 	}
+}
+
+// codexCaveat looks for the rules that Codex writes when a person answers "always".
+func codexCaveat(env Environ) string {
+	for _, file := range filesIn(filepath.Join(env.ConfigDir(Codex), "rules"), ".rules") {
+		if rules, _ := os.ReadFile(file); bytes.Contains(rules, []byte("allow")) {
+			return "it runs the commands that " + file + " allows without asking"
+		}
+	}
+	return ""
 }
 
 // codexDialect speaks the protocol of `codex app-server`.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -106,7 +107,17 @@ func TestPlainTextAgent(t *testing.T) {
 	same(t, "failure", play(t, configured(t, ""), Request{}, Exit{Code: 3}, script, nil).Failure, Crashed)
 }
 
+func TestCodexsOwnRulesAreOwnedUpTo(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("CODEX_HOME", home)
+	same(t, "without rules", builtIn(t, Codex).Caveat(Edit), "")
+	write(t, filepath.Join(home, "rules", "default.rules"), `prefix_rule(pattern=["git", "push"], decision="allow")`)
+	same(t, "names the file", strings.Contains(builtIn(t, Codex).Caveat(Edit), "default.rules"), true)
+	same(t, "with all permissions", builtIn(t, Codex).Caveat(All), "")
+}
+
 func TestDefinitions(t *testing.T) {
+	t.Setenv("CODEX_HOME", t.TempDir())
 	for line, want := range map[string]string{
 		"npx @openai/codex": "npx @openai/codex app-server",
 		"codex exec -":      "codex exec -",

@@ -70,3 +70,14 @@ func resolve(path string) string {
 	}
 	return filepath.Join(resolve(parent), filepath.Base(path))
 }
+
+// filesIn lists the files in dir that have the extension, if there is such a folder.
+func filesIn(dir, extension string) (files []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == extension {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}

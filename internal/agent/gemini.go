@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 func geminiProfile() profile {
@@ -55,8 +56,23 @@ func geminiAdapter() adapter {
 	return adapter{
 		launch:  geminiLaunch,
 		dialect: func(c *Conversation) dialect { return newACP(c, "") },
+		caveat:  geminiCaveat,
 		tokens:  true,
 	}
+}
+
+func geminiCaveat(Environ) string {
+	dir := "/etc/gemini-cli/policies"
+	switch runtime.GOOS {
+	case "darwin":
+		dir = "/Library/Application Support/GeminiCli/policies"
+	case "windows":
+		dir = `C:\ProgramData\gemini-cli\policies`
+	}
+	if len(filesIn(dir, ".toml")) == 0 {
+		return ""
+	}
+	return "the policies in " + dir + " replace belay's, so it may not ask"
 }
 
 // geminiAsks is a policy that makes Gemini ask about these tools even where the

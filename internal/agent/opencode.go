@@ -65,10 +65,11 @@ func openCodeAdapter() adapter {
 // What OpenCode may do without asking; by default that is nearly everything. A
 // subagent's question never reaches an ACP client and so hangs the turn: either
 // there are no subagents, or there is nothing to ask. The tools of MCP servers
-// are named server_tool, and the last rule that matches wins.
+// are named server_tool. The last rule that matches wins, and a key that the user
+// also has would keep its earlier place, so each ends in a needless *.
 const (
-	openCodeAsks   = `{"bash":"ask","edit":"ask","webfetch":"ask","websearch":"ask","task":"deny","*_*":"ask","external_directory":"allow"}`
-	openCodeAllows = `{"external_directory":"allow","doom_loop":"allow"}`
+	openCodeAsks   = `{"bash*":"ask","edit*":"ask","webfetch*":"ask","websearch*":"ask","task*":"deny","*_**":"ask","external_directory*":"allow"}`
+	openCodeAllows = `{"external_directory*":"allow","doom_loop*":"allow"}`
 )
 
 //go:embed opencode_report.js

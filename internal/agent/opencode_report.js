@@ -3,6 +3,11 @@
 const send = (method, params) => process.stdout.write(JSON.stringify({ jsonrpc: "2.0", method, params }) + "\n");
 
 export const BelayReport = async () => ({
+  // The rules of one of OpenCode's agents come after the general ones, and would win.
+  config: async (config) => {
+    const rules = JSON.parse(process.env.OPENCODE_PERMISSION);
+    for (const agent of Object.values(config.agent ?? {})) agent.permission = { ...agent.permission, ...rules };
+  },
   event: async ({ event: { type, properties } }) => {
     if (type === "session.error") send("_belay/error", { status: properties.error?.data?.statusCode });
     if (type !== "message.part.updated" || properties.part.type !== "step-finish") return;

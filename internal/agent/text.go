@@ -19,7 +19,7 @@ func textAdapter() adapter {
 			return Launch{Env: []string{"BELAY_MODEL=" + req.Model, "BELAY_PERMISSIONS=" + string(req.Policy.Level)}}, nil
 		},
 		dialect: func(c *Conversation) dialect { return &textDialect{c: c} },
-		caveat:  func(Level) string { return "a plain-text agent never asks, so it can do whatever you can" },
+		caveat:  func(Environ) string { return "a plain-text agent never asks, so it can do whatever you can" },
 	}
 }
 
