@@ -87,19 +87,29 @@ func (c cgroup) create() cgroup {
 }
 
 // forkExec starts a process inside c, which is quicker than moving it there. Where
-// that is refused (before Linux 5.7, or by seccomp), the process starts outside.
-func (c cgroup) forkExec(path string, args []string, attr *syscall.ProcAttr) (int, error) {
+// that is refused (before Linux 5.7, or by seccomp), the process starts outside,
+// unless c holds its limits.
+func (c cgroup) forkExec(path string, args []string, attr *syscall.ProcAttr, limited bool) (int, error) {
 	if c != "" {
-		if fd, err := syscall.Open(string(c), unix.O_PATH|syscall.O_CLOEXEC, 0); err == nil {
-			defer syscall.Close(fd)
-			inside, sys := *attr, *attr.Sys
-			sys.UseCgroupFD, sys.CgroupFD, inside.Sys = true, fd, &sys
-			if pid, err := syscall.ForkExec(path, args, &inside); err == nil {
-				return pid, nil
-			}
+		switch pid, err := c.forkExecInside(path, args, attr); {
+		case limited && errors.Is(err, syscall.ENOSYS):
+			return 0, cannotLimit("starting a process in a cgroup takes Linux 5.7, and no seccomp filter on clone3")
+		case limited || err == nil:
+			return pid, err
 		}
 	}
 	return syscall.ForkExec(path, args, attr)
+}
+
+func (c cgroup) forkExecInside(path string, args []string, attr *syscall.ProcAttr) (int, error) {
+	fd, err := syscall.Open(string(c), unix.O_PATH|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer syscall.Close(fd)
+	inside, sys := *attr, *attr.Sys
+	sys.UseCgroupFD, sys.CgroupFD, inside.Sys = true, fd, &sys
+	return syscall.ForkExec(path, args, &inside)
 }
 
 func (c cgroup) children() (children []cgroup) {
@@ -141,10 +151,20 @@ func (c cgroup) killUnless(holdsOutsider bool) bool {
 	return !holdsOutsider && len(c.pids(true)) > 0 && c.write("cgroup.kill", "1") == nil
 }
 
+// admit moves a process to c. A scope that limits a job can hold none itself, and
+// has a cgroup for the keeper.
+func (c cgroup) admit(pid int) error {
+	err := c.write("cgroup.procs", strconv.Itoa(pid))
+	if errors.Is(err, syscall.EBUSY) {
+		return cgroup(c.file(keeperCgroup)).write("cgroup.procs", strconv.Itoa(pid))
+	}
+	return err
+}
+
 // evict moves a process of c to the cgroup that c was made in.
 func (c cgroup) evict(pid int) {
 	if c.holds(pid) {
-		_ = c.parent().write("cgroup.procs", strconv.Itoa(pid))
+		_ = c.parent().admit(pid)
 	}
 }
 
@@ -175,5 +195,5 @@ func leaveJobCgroups() error {
 	if outermost < 0 {
 		return nil
 	}
-	return cgroup(strings.Join(parts[:outermost], "/")).write("cgroup.procs", "0")
+	return cgroup(strings.Join(parts[:outermost], "/")).admit(os.Getpid())
 }

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -31,11 +31,7 @@ func (s *server) spawn(request *spawn, fds []int) {
 		_ = syscall.Chdir("/")
 	}
 	if err != nil {
-		errno, ok := errors.AsType[syscall.Errno](err)
-		if !ok {
-			errno = syscall.EINVAL
-		}
-		_ = s.line.send(report{Number: request.Number, Errno: errno})
+		_ = s.line.send(failure(request.Number, err))
 		if !s.Group {
 			s.ending, s.phase = time.Now(), finished
 		}
@@ -49,6 +45,7 @@ func (s *server) spawn(request *spawn, fds []int) {
 		_ = s.line.send(report{Started: &started.Identity})
 	}
 	s.commands[pid] = started
+	s.follower.add(pid)
 }
 
 func closeAll(fds []int) {
@@ -63,11 +60,35 @@ func (s *server) forkCommand(request *spawn, fds []int) (int, error) {
 		return 0, syscall.EMFILE
 	case s.phase != serving:
 		return 0, syscall.ECANCELED
+	case s.refusal != nil:
+		return 0, s.refusal
 	}
+	if request.Placement == ownTerminal {
+		// The keeper leads the session, or the command's exit would hang up its leftovers.
+		if err := unix.IoctlSetInt(fds[0], unix.TIOCSCTTY, 0); err != nil {
+			return 0, err
+		}
+	}
+	start := starter{Spawn: request, Cgroup: s.cgroup, Limited: s.Limits != Limits{}}
+	if s.Trace.Isolated {
+		return s.isolate(start, fds)
+	}
+	return start.forkExec(fds, s.inherited)
+}
+
+// A starter is all that it takes to start a command, in the keeper or in an init.
+type starter struct {
+	Spawn   *spawn
+	Cgroup  cgroup
+	Limited bool // the command must not start outside the cgroup
+}
+
+func (s starter) forkExec(fds, inherited []int) (int, error) {
+	request := s.Spawn
 	attr := &syscall.ProcAttr{
 		Dir:   string(request.Dir),
 		Env:   toStrings(request.Env),
-		Files: descriptorTable([3]int(fds), s.inherited),
+		Files: descriptorTable([3]int(fds), inherited),
 		Sys:   &syscall.SysProcAttr{},
 	}
 	switch request.Placement {
@@ -78,10 +99,6 @@ func (s *server) forkCommand(request *spawn, fds []int) (int, error) {
 	case joinGroup:
 		attr.Sys.Setpgid, attr.Sys.Pgid = true, request.Group
 	case ownTerminal:
-		// The keeper leads the session, or the command's exit would hang up its leftovers.
-		if err := unix.IoctlSetInt(fds[0], unix.TIOCSCTTY, 0); err != nil {
-			return 0, err
-		}
 		attr.Sys.Foreground, attr.Sys.Ctty = true, fds[0]
 	case inheritGroup:
 	}
@@ -90,10 +107,10 @@ func (s *server) forkCommand(request *spawn, fds []int) (int, error) {
 		return 0, err
 	}
 	args := toStrings(request.Args)
-	pid, err := s.cgroup.forkExec(path, args, attr)
+	pid, err := s.Cgroup.forkExec(path, args, attr, s.Limited)
 	if errors.Is(err, syscall.ENOEXEC) && looksLikeText(within(attr.Dir, path)) {
 		// A script without a #! line, which shells and execvp give to sh.
-		return s.cgroup.forkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attr)
+		return s.Cgroup.forkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attr, s.Limited)
 	}
 	return pid, err
 }
@@ -145,6 +162,17 @@ func looksLikeText(path string) bool {
 	return !bytes.Contains(firstLine, []byte{0})
 }
 
+func (s *server) changed(pid int, status syscall.WaitStatus) {
+	switch {
+	case !hasEnded(status):
+		s.pausedOrResumed(pid, stoppedBy(status))
+	case s.isolation.isInit(pid):
+		s.initEnded()
+	default:
+		s.exited(pid, statusOf(status))
+	}
+}
+
 func (s *server) exited(pid int, status Status) {
 	ended, ok := s.commands[pid]
 	if !ok {
@@ -163,13 +191,13 @@ func (s *server) exited(pid int, status Status) {
 // pausedOrResumed keeps job control working. The keeper suspends the caller,
 // rather than have it suspend itself, so that a stop which comes too late is always
 // followed by the SIGCONT that undoes it.
-func (s *server) pausedOrResumed(pid int, status syscall.WaitStatus) {
+func (s *server) pausedOrResumed(pid int, by syscall.Signal) {
 	paused, ok := s.commands[pid]
 	switch {
 	case !ok || s.phase != serving:
-	case !status.Stopped():
+	case by == 0:
 		s.resumeCaller()
-	case paused.placement == ownTerminal && status.StopSignal() == syscall.SIGTSTP:
+	case paused.placement == ownTerminal && by == syscall.SIGTSTP:
 		// No shell is there to type fg. The child is ours and not waited for, so its
 		// group's number cannot have been reused.
 		_ = syscall.Kill(-pid, syscall.SIGCONT)
@@ -206,13 +234,4 @@ func (s *server) cancel(c cancelation) {
 		}
 		time.AfterFunc(c.Grace, func() { s.cancelled <- func() { part.kill() } })
 	}
-}
-
-func stillThere(ids []Identity) (infos []proc.Info) {
-	for _, id := range ids {
-		if info, err := id.Stat(); err == nil && !info.Dead {
-			infos = append(infos, info)
-		}
-	}
-	return infos
 }

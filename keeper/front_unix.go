@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -13,9 +13,6 @@ import (
 
 	"github.com/belay-cli/belay/internal/proc"
 )
-
-// doublePress is how soon a second Ctrl-C must follow the first to stop the job.
-const doublePress = 2 * time.Second
 
 // An arrival is a signal, and whether the terminal sent it to the whole foreground
 // group, in which case the command already has it.

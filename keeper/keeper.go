@@ -15,6 +15,13 @@ const DefaultGrace = 5 * time.Second
 // ErrUnsupported marks what this system cannot do.
 var ErrUnsupported = errors.ErrUnsupported
 
+// unsupported is an ErrUnsupported in words of its own.
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+
+func (unsupported) Unwrap() error { return ErrUnsupported }
+
 // Main must be the first call in main, and in TestMain. A keeper is this same
 // program run again: in that process Main does the keeper's work and never
 // returns. In any other it returns at once.
@@ -35,9 +42,9 @@ type Cmd struct {
 	Stdout io.Writer
 	Stderr io.Writer
 
-	// Terminal, if set, is the slave side of a pty. It becomes the command's
-	// controlling terminal and its three streams.
-	Terminal *os.File
+	// Terminal, if set, becomes the command's controlling terminal and its three
+	// streams.
+	Terminal Terminal
 	// ShareTerminal puts the command in the caller's process group, if the caller
 	// has a controlling terminal, so that it can prompt there and typed signals
 	// reach it. Otherwise the command has no controlling terminal.
@@ -57,7 +64,8 @@ type Cmd struct {
 	Spare []string
 	// Limits and Isolate make Start fail with ErrUnsupported where they cannot hold.
 	Limits Limits
-	// Isolate runs the job in a PID namespace, which the kernel ends with its keeper.
+	// Isolate runs the job in a PID namespace (Linux), which the kernel ends with its
+	// keeper. The job sees no other process, and none of its own is spared.
 	Isolate bool
 
 	// BeforeStart, if set, is called before the command exists, with what finds the
@@ -70,8 +78,8 @@ type Cmd struct {
 
 // Limits caps a job. Zero means no cap.
 type Limits struct {
-	Memory    int64 // bytes
-	Processes int
+	Memory    int64 // bytes; past it Linux kills the whole job, and Windows refuses more
+	Processes int   // Linux counts threads too
 }
 
 // Command returns the job that runs the named program.
@@ -168,5 +176,26 @@ func (g *Group) Close() { g.shared.close() }
 // Detach takes the calling process, and what it starts from now on, out of every
 // job that it is in: their keepers step around it. It also leaves the terminal's
 // session and closes inherited descriptors above 2. Call it early, in a process
-// that was started for the purpose.
-func Detach() error { return detach() }
+// that was started for the purpose, with DetachedName as its first argument.
+func Detach() error {
+	if err := CanDetach(); err != nil {
+		return err
+	}
+	if err := os.Unsetenv(markVariable); err != nil {
+		return err
+	}
+	return detach()
+}
+
+// DetachedName is the name by which keepers know a process that has left their jobs.
+const DetachedName = "belay-detached"
+
+// CanDetach returns an ErrUnsupported if the caller is in a job that nothing can
+// leave: an isolated one, or any on Windows.
+func CanDetach() error { return canDetach() }
+
+// ActAsInit makes a program fit to be process 1 of a container, and does nothing in
+// any other process. In process 1 it never returns: it runs the program again,
+// passes signals on, collects orphans, and exits with the program's status, or
+// 128+N if signal N ended it. Call it right after Main.
+func ActAsInit() { actAsInit() }

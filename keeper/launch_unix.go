@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -15,19 +15,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mainCalled catches a program that would run its own main in place of a keeper.
-var mainCalled bool
-
 // A link is the caller's end of a keeper.
 type link struct {
 	*lifeline[request, report]
 	trace Trace
 }
 
+// Terminal is the slave side of a pty.
+type Terminal = *os.File
+
+func (*Cmd) launch(where placement) (*link, error) {
+	return launch(&syscall.SysProcAttr{Setsid: where != inheritGroup}, "")
+}
+
+func launchForGroup() (l *link, sharesTerminal bool, err error) {
+	// A group whose leader is outside this PID namespace has no number to join by.
+	shares := hasTerminal() && callerGroup() != 0
+	l, err = launch(&syscall.SysProcAttr{Setpgid: shares, Setsid: !shares}, "/")
+	return l, shares, err
+}
+
+func callerGroup() int { return syscall.Getpgrp() }
+
 // launch starts a keeper, which does nothing until it is sent its settings.
 func launch(attr *syscall.SysProcAttr, dir string) (*link, error) {
 	if !mainCalled {
-		return nil, errors.New("keeper: main must call keeper.Main first")
+		return nil, errNoMain
 	}
 	scope, err := proc.Here()
 	if err != nil {
@@ -37,7 +50,7 @@ func launch(attr *syscall.SysProcAttr, dir string) (*link, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a keeper: %w", err)
 	}
-	pid, err := forkKeeper(pair[1], attr, dir)
+	pid, err := forkSelf(keeperName, pair[1], attr, dir)
 	_ = syscall.Close(pair[1])
 	if err != nil {
 		_ = syscall.Close(pair[0])
@@ -45,6 +58,7 @@ func launch(attr *syscall.SysProcAttr, dir string) (*link, error) {
 	}
 	l := &link{lifeline: newLifeline[request, report](pair[0])}
 	l.trace = Trace{Scope: scope, Mark: newMark(), Keeper: Identity{Pid: pid}}
+	l.trace.EnvMark = needsEnvMark(l.trace.Mark)
 	info, statErr := proc.Stat(pid)
 	l.trace.Keeper.Start = info.Start
 	l.trace.Caller, err = proc.Self()
@@ -55,7 +69,7 @@ func launch(attr *syscall.SysProcAttr, dir string) (*link, error) {
 	return l, nil
 }
 
-func forkKeeper(line int, attr *syscall.SysProcAttr, dir string) (int, error) {
+func forkSelf(name string, line int, attr *syscall.SysProcAttr, dir string) (int, error) {
 	self, err := ownExecutable()
 	if err != nil {
 		return 0, err
@@ -67,7 +81,7 @@ func forkKeeper(line int, attr *syscall.SysProcAttr, dir string) (int, error) {
 	defer syscall.Close(null)
 	// The keeper has no use for streams, but a crash of its own should be seen.
 	files := descriptorTable([3]int{null, null, syscall.Stderr}, append(inheritedDescriptors(), line))
-	return syscall.ForkExec(self, []string{keeperName, protocol, strconv.Itoa(line)}, &syscall.ProcAttr{
+	return syscall.ForkExec(self, []string{name, protocol, strconv.Itoa(line)}, &syscall.ProcAttr{
 		Dir:   dir,
 		Env:   append([]string{"GOMAXPROCS=1"}, os.Environ()...), // the runtime takes the first
 		Files: files,
@@ -78,9 +92,13 @@ func forkKeeper(line int, attr *syscall.SysProcAttr, dir string) (int, error) {
 // dismiss closes the lifeline and collects the keeper, which is thereby told to end.
 func (l *link) dismiss() Status {
 	l.close()
+	return collectChild(l.trace.Keeper.Pid)
+}
+
+func collectChild(pid int) Status {
 	var status syscall.WaitStatus
 	for {
-		if _, err := syscall.Wait4(l.trace.Keeper.Pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
+		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
 			return statusOf(status)
 		}
 	}
@@ -116,32 +134,8 @@ func descriptorTable(streams [3]int, kept []int) []uintptr {
 	return table
 }
 
-// spawnRequest describes c for the keeper.
-func (c *Cmd) spawnRequest(dir string, where placement) (*spawn, error) {
-	// A failed chdir would otherwise read as a missing program.
-	if dir != "" {
-		if info, err := os.Stat(dir); err != nil {
-			return nil, fmt.Errorf("enter the job's directory: %w", err)
-		} else if !info.IsDir() {
-			return nil, fmt.Errorf("enter the job's directory: %s: %w", dir, syscall.ENOTDIR)
-		}
-	}
-	args := c.Args
-	if len(args) == 0 {
-		args = []string{c.Path}
-	}
-	return &spawn{
-		Path:      []byte(c.Path),
-		Dir:       []byte(dir),
-		Args:      toBytes(args),
-		Env:       toBytes((&exec.Cmd{Env: c.Env, Dir: c.Dir}).Environ()),
-		Placement: where,
-		Group:     syscall.Getpgrp(),
-	}, nil
-}
-
-// startError explains the errno that a keeper reported for c.
-func (c *Cmd) startError(errno syscall.Errno) error {
+// explain turns the errno that a keeper reported for c into an error.
+func (c *Cmd) explain(errno syscall.Errno) error {
 	switch {
 	case errno == syscall.EAGAIN || errno == syscall.ENOMEM || errno == syscall.EMFILE:
 		return fmt.Errorf("start %s: %w", c.Path, errno)
@@ -149,4 +143,15 @@ func (c *Cmd) startError(errno syscall.Errno) error {
 		return &StartError{Name: c.Path, Err: exec.ErrNotFound}
 	}
 	return &StartError{Name: c.Path, Err: errno}
+}
+
+// leaveSession lets go of the starter's terminal and descriptors.
+func leaveSession() error {
+	if _, err := syscall.Setsid(); err != nil {
+		if session, _ := unix.Getsid(0); session != os.Getpid() {
+			return fmt.Errorf("leave the terminal's session: %w", err)
+		}
+	}
+	closeAll(inheritedDescriptors())
+	return nil
 }

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -10,68 +10,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"time"
 )
-
-// A keeper's command line is keeperName, protocol and the lifeline's descriptor.
-// Where a keeper is run by path, an upgrade can put a newer program there.
-const (
-	keeperName = "belay-keeper"
-	protocol   = "lifeline-1"
-)
-
-// A request goes from the caller to the keeper. The first has Begin.
-type request struct {
-	Begin  *settings    `json:",omitempty"`
-	Spawn  *spawn       `json:",omitempty"` // comes with three descriptors
-	Cancel *cancelation `json:",omitempty"`
-	Stop   syscall.Signal
-	Finish bool // a group is done: end as a job does whose command has exited
-}
-
-type settings struct {
-	Trace      Trace
-	Group      bool // commands come and go, and none ends the job
-	Suspend    bool // the caller is stopped and continued with the command
-	StopSignal syscall.Signal
-	Timeout    time.Duration
-	Owner      Identity
-}
-
-// A spawn holds bytes, not strings, because JSON would mend invalid UTF-8.
-type spawn struct {
-	Number    int
-	Path, Dir []byte
-	Args, Env [][]byte
-	Placement placement
-	Group     int // for joinGroup
-}
-
-// A placement is the process group and terminal that a command gets.
-type placement int
-
-const (
-	ownGroup     placement = iota // in the keeper's session, which has no terminal
-	ownSession                    // away from the terminal that the keeper shares
-	ownTerminal                   // in the foreground of the pty on its stdin
-	inheritGroup                  // in the caller's group, which the keeper then leaves
-	joinGroup                     // in the caller's group, which the keeper was never in
-)
-
-// A cancelation stops one command of a group.
-type cancelation struct {
-	Number int
-	Grace  time.Duration
-}
-
-// A report goes from the keeper to the caller. The last has Done.
-type report struct {
-	Number  int           // the spawn that Started, Errno or Exited is about
-	Started *Identity     `json:",omitempty"`
-	Errno   syscall.Errno `json:",omitempty"`
-	Exited  *Status       `json:",omitempty"`
-	Done    *Result       `json:",omitempty"`
-}
 
 // A lifeline carries messages of a four-byte length and JSON. Its closing tells
 // each side that the other has died.
@@ -138,12 +77,10 @@ func (l *lifeline[Out, In]) receiveRights(buf []byte) (n int, fds []int, err err
 	if err != nil {
 		return 0, nil, err
 	}
-	control := make([]byte, syscall.CmsgSpace(3*4))
-	var controlLen int
 	var receiveErr error
 	err = raw.Read(func(fd uintptr) bool {
 		for {
-			n, controlLen, _, _, receiveErr = syscall.Recvmsg(int(fd), buf, control, receiveFlags)
+			n, fds, receiveErr = receiveMessage(int(fd), buf)
 			if !errors.Is(receiveErr, syscall.EINTR) {
 				return !errors.Is(receiveErr, syscall.EAGAIN)
 			}
@@ -154,26 +91,20 @@ func (l *lifeline[Out, In]) receiveRights(buf []byte) (n int, fds []int, err err
 	} else if n == 0 {
 		return 0, nil, io.EOF
 	}
-	if messages, _ := syscall.ParseSocketControlMessage(control[:controlLen]); len(messages) > 0 {
-		fds, _ = syscall.ParseUnixRights(&messages[0])
-	}
 	return n, fds, nil
 }
 
 func (l *lifeline[Out, In]) close() { _ = l.file.Close() }
 
-func toBytes(words []string) [][]byte {
-	converted := make([][]byte, len(words))
-	for i, word := range words {
-		converted[i] = []byte(word)
+// receiveWith reads into buf, and returns the descriptors that came along.
+func receiveWith(fd int, buf []byte, flags int) (n int, fds []int, err error) {
+	control := make([]byte, syscall.CmsgSpace(3*4))
+	n, controlLen, _, _, err := syscall.Recvmsg(fd, buf, control, flags)
+	if err != nil {
+		return 0, nil, err
 	}
-	return converted
-}
-
-func toStrings(words [][]byte) []string {
-	converted := make([]string, len(words))
-	for i, word := range words {
-		converted[i] = string(word)
+	if messages, _ := syscall.ParseSocketControlMessage(control[:controlLen]); len(messages) > 0 {
+		fds, _ = syscall.ParseUnixRights(&messages[0])
 	}
-	return converted
+	return n, fds, nil
 }

@@ -2,24 +2,16 @@ package keeper
 
 import (
 	"errors"
-	"math/rand/v2"
+	"slices"
 	"syscall"
 
+	"github.com/belay-cli/belay/internal/proc"
 	"golang.org/x/sys/unix"
 )
 
-// A job's mark is the soft RLIMIT_LOCKS, which Linux has not enforced since 2.4.25.
-// Unlike a variable, it survives env -i and programs that overwrite their
+// On Linux a job's mark is the soft RLIMIT_LOCKS, which has not been enforced since
+// 2.4.25. Unlike a variable, it survives env -i and programs that overwrite their
 // environment. sudo and su reset it.
-const (
-	noMark    uint64 = unix.RLIM_INFINITY
-	leastMark uint64 = 1 << 62 // no limit that a person sets is this large
-)
-
-func newMark() uint64 { return leastMark + rand.Uint64N(leastMark) }
-
-// isMark keeps a damaged record from claiming every process that has no mark.
-func isMark(limit uint64) bool { return leastMark <= limit && limit < 2*leastMark }
 
 // readMark returns the limit of pid, or of the caller for 0. Another user's process
 // has noMark.
@@ -51,4 +43,49 @@ func takeMark(mark uint64) (outer uint64) {
 	outer = markOf(0)
 	replaceMark(0, outer, mark)
 	return outer
+}
+
+// canMark tries the limit without changing it. gVisor refuses to set it at all.
+func canMark(mark uint64) bool {
+	var limit unix.Rlimit
+	return unix.Prlimit(0, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Max >= mark &&
+		unix.Prlimit(0, unix.RLIMIT_LOCKS, &limit, nil) == nil
+}
+
+func needsEnvMark(mark uint64) bool { return !canMark(mark) || !canAdopt() }
+
+// scanRounds bounds a scan on a machine that forks faster than it can be read.
+const scanRounds = 50
+
+// marked scans for the mark, youngest first. A process that forks and exits can hop
+// out of any one listing, so the scan goes on until a listing brings no new pid that
+// died before it could be looked at.
+func marked(mark uint64) (found []proc.Info) {
+	if !isMark(mark) {
+		return nil
+	}
+	seen := map[int]bool{}
+	for round, again := 0, true; again && round < scanRounds; round++ {
+		again = false
+		pids, _ := proc.Pids()
+		for _, pid := range pids {
+			if seen[pid] {
+				continue
+			}
+			seen[pid] = true
+			if carried, gone := readMark(pid); gone {
+				again = true
+			} else if carried == mark {
+				// The second reading ties the mark to the identity.
+				info, err := proc.Stat(pid)
+				if err == nil && !info.Dead && markOf(pid) == mark {
+					found = append(found, info)
+				} else {
+					again = true
+				}
+			}
+		}
+	}
+	slices.Reverse(found)
+	return found
 }

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -9,32 +10,29 @@ import (
 )
 
 func probe() []Support {
-	support := func(name string, available bool, with, without string) Support {
+	unless := func(available bool, without string) error {
 		if available {
-			return Support{Name: name, Available: true, Detail: with}
+			return nil
 		}
-		return Support{Name: name, Detail: without}
+		return errors.New(without)
 	}
-	table := Support{Name: "process table", Required: true, Available: true, Detail: "/proc shows this PID namespace"}
-	if _, err := proc.Here(); err != nil {
-		table.Available, table.Detail = false, err.Error()
-	}
-	subreaper := support("subreaper", adoptOrphans(false) == nil,
-		"a job's processes end with it, however they detach",
-		"this kernel lets no process adopt orphans")
-	subreaper.Required = true
+	_, tableErr := proc.Here()
 	return []Support{
-		table,
-		subreaper,
-		support("pidfd", hasPidfd(),
-			"a signal cannot reach a reused pid",
-			"pids are checked just before each signal, and owners are polled"),
-		support("mark", canMark(),
-			"reap finds a job even after every belay process was killed",
-			"if every belay process is killed, reap finds only the cgroup, the command and its children"),
-		support("cgroup v2", canMakeCgroup(),
-			"a job is killed at once, with what it runs through sudo",
-			"none is writable here; jobs end without one, but what runs through sudo is only named"),
+		required(support("process table", tableErr, "/proc shows this PID namespace")),
+		support("subreaper",
+			unless(canAdopt(), "orphans are followed by session and mark; one that quickly leaves both behind escapes"),
+			"a job's processes end with it, however they detach"),
+		support("pidfd",
+			unless(hasPidfd(), "pids are checked just before each signal, and owners are polled"),
+			"a signal cannot reach a reused pid"),
+		support("mark",
+			unless(canMark(newMark()), "if every belay process is killed, reap goes by "+markVariable+", which a program can drop"),
+			"reap finds a job even after every belay process was killed"),
+		support("cgroup v2",
+			unless(canMakeCgroup(), "none is writable here; jobs end without one, but what runs through sudo is only named"),
+			"a job is killed at once, with what it runs through sudo"),
+		support("isolation", tryIsolation(), "under --isolate the kernel ends a job even if every belay process is killed"),
+		support("limits", tryLimits(), "--memory and --max-processes cap a job"),
 	}
 }
 
@@ -46,16 +44,30 @@ func hasPidfd() bool {
 	return err == nil
 }
 
-func canMark() bool {
-	mark := newMark()
-	outer := takeMark(mark)
-	taken := markOf(0)
-	replaceMark(0, taken, outer)
-	return taken == mark
-}
-
 func canMakeCgroup() bool {
 	group := cgroupFor(newMark()).create()
 	group.remove()
 	return group != ""
+}
+
+func tryIsolation() error {
+	if !mainCalled {
+		return errNoMain
+	}
+	i, err := startInit()
+	if err == nil {
+		i.dismiss()
+	}
+	return err
+}
+
+func tryLimits() error {
+	both := Limits{Memory: 1, Processes: 1}.controllers()
+	if cgroupFor(newMark()).wouldHave(both) {
+		return nil
+	}
+	if err := canHaveScope(both); err != nil {
+		return err
+	}
+	return askSystemd("org.freedesktop.DBus.Peer", "Ping")
 }

@@ -1,36 +1,14 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
-)
-
-const (
-	// linger is what leftovers get, after a command has ended by itself, before they
-	// are signalled: enough for the tee in `exec > >(tee log)` to finish.
-	linger = 250 * time.Millisecond
-	// repeatWindow joins signals that are one request sent two ways, as timeout(1)
-	// sends to its child and then to the group.
-	repeatWindow = 100 * time.Millisecond
-)
-
-type phase int
-
-const (
-	serving   phase = iota
-	lingering       // the command has exited
-	asking          // the stopping signal is out
-	killing
-	finished
 )
 
 // A server is the keeper process. One goroutine starts, waits and signals, so a
@@ -41,6 +19,9 @@ type server struct {
 	inherited []int
 	cgroup    cgroup
 	sweeper   *sweeper
+	follower  *follower  // nil where the keeper adopts orphans
+	isolation *isolation // nil unless the job has a PID namespace
+	refusal   error      // why no command may start
 
 	commands  map[int]command // by pid
 	cancelled chan func()     // deadlines of a group's cancelled commands
@@ -61,34 +42,11 @@ type command struct {
 	placement placement
 }
 
-type delivery struct {
-	request
-	fds []int
-}
-
-func keeperMain() {
-	mainCalled = true
-	if len(os.Args) != 3 || os.Args[0] != keeperName {
-		return
-	}
-	fd, err := strconv.Atoi(os.Args[2])
-	if os.Args[1] != protocol || err != nil {
-		fmt.Fprintln(os.Stderr, keeperName+": the program was replaced by another version while it ran")
-		os.Exit(125)
-	}
-	if err := serve(fd); err != nil {
-		fmt.Fprintln(os.Stderr, keeperName+":", err)
-		os.Exit(125)
-	}
-	syscall.Exit(0)
-}
-
-func serve(fd int) error {
+func serve(line []int) error {
+	fd := line[0]
 	syscall.CloseOnExec(fd)
 	setName(keeperName)
-	if err := adoptOrphans(true); err != nil {
-		return fmt.Errorf("cannot adopt orphans: %w", err)
-	}
+	adopts := adoptOrphans(true) == nil
 	signals, exits := make(chan os.Signal, 4), make(chan os.Signal, 1)
 	NotifyStop(signals)
 	signal.Notify(exits, syscall.SIGCHLD)
@@ -106,40 +64,48 @@ func serve(fd int) error {
 	if err != nil || first.Begin == nil {
 		return nil //nolint:nilerr // the caller has changed its mind
 	}
-	s.begin(*first.Begin)
+	s.begin(*first.Begin, adopts)
 	s.handle(delivery{first, fds})
 	s.loop(signals, exits)
 
 	s.result.Cleanup = time.Since(s.ending)
+	s.result.OutOfMemory = s.Limits.Memory > 0 && s.cgroup.ranOutOfMemory()
 	s.sweeper.conclude(&s.result)
 	s.resumeCaller()
 	_ = s.line.send(report{Done: &s.result})
 	return nil
 }
 
-func stoppedTimer() *time.Timer {
-	timer := time.NewTimer(time.Hour)
-	timer.Stop()
-	return timer
-}
-
-func (s *server) begin(given settings) {
+func (s *server) begin(given settings, adopts bool) {
 	s.settings = given
 	outer := takeMark(s.Trace.Mark)
 	s.cgroup = cgroup(s.Trace.Cgroup).create()
 	s.sweeper = newSweeper(s.Trace, s.cgroup, ownChildren)
 	s.sweeper.outerMark = outer
+	if s.Limits != (Limits{}) {
+		s.refusal = s.cgroup.limit(s.Limits)
+	}
+	if !adopts && !s.Trace.Isolated && s.refusal == nil {
+		if s.follower, s.refusal = newFollower(s.Trace); s.refusal == nil {
+			s.sweeper.roots = s.follower.roots
+		}
+	}
 	if s.Timeout > 0 {
 		s.deadline.Reset(s.Timeout)
 	}
 }
 
 func (s *server) loop(signals, exits <-chan os.Signal) {
-	requests, ownerEnded := s.listen(), s.watchOwner()
+	requests, ownerEnded := listen(s.line), watchOwner(s.Owner)
 	for s.phase != finished {
 		select {
 		case <-exits:
 			s.collect(s.sweeper.outsiders > 0)
+		case <-s.follower.changes():
+			s.follower.look()
+			s.collect(true)
+		case news, open := <-s.isolation.reports():
+			s.heardFromInit(news, open)
 		case <-s.recheck.C:
 			s.recheckNow()
 		case <-s.deadline.C:
@@ -160,34 +126,6 @@ func (s *server) loop(signals, exits <-chan os.Signal) {
 			}
 		}
 	}
-}
-
-func (s *server) listen() <-chan delivery {
-	requests := make(chan delivery)
-	go func() {
-		defer close(requests)
-		for {
-			next, fds, err := s.line.receive()
-			if err != nil {
-				return
-			}
-			requests <- delivery{next, fds}
-		}
-	}()
-	return requests
-}
-
-func (s *server) watchOwner() <-chan struct{} {
-	if s.Owner.Pid == 0 {
-		return nil
-	}
-	ended := make(chan struct{})
-	go func() {
-		if s.Owner.Wait(context.Background()) == nil {
-			close(ended)
-		}
-	}()
-	return ended
 }
 
 func (s *server) handle(d delivery) {
@@ -297,9 +235,11 @@ func (s *server) recheckNow() {
 }
 
 // collect waits for every child that has news, and finishes the job if none is
-// left. ECHILD proves that, but never comes while a shared server lives: with
-// look set, two listings with no exit between them stand in for it.
+// left. ECHILD proves that, but never comes while a shared server lives, and means
+// nothing where orphans go elsewhere: with look set, two listings with no exit
+// between them stand in for it.
 func (s *server) collect(look bool) {
+	look = look || s.follower != nil
 	for listings := 0; ; listings++ {
 		exits, childless := s.waitAll()
 		if exits > 0 {
@@ -308,28 +248,54 @@ func (s *server) collect(look bool) {
 		switch {
 		case s.phase == serving:
 			return
-		case childless || listings == 2:
+		case childless && s.follower == nil || listings == 2:
 			s.phase = finished
 			return
-		case !look && s.phase != lingering || !s.sweeper.onlyOutsiders():
+		case !look && s.phase != lingering || !s.onlyOutsiders():
 			return
 		}
 	}
 }
 
+func (s *server) onlyOutsiders() bool {
+	if s.follower != nil {
+		return len(s.commands) == 0 && len(s.sweeper.members()) == 0
+	}
+	return s.sweeper.onlyOutsiders()
+}
+
 func (s *server) waitAll() (exits int, childless bool) {
+	childless = waitForAll(func(pid int, status syscall.WaitStatus) {
+		if hasEnded(status) {
+			exits++
+		}
+		s.changed(pid, status)
+	})
+	return exits, childless
+}
+
+// waitForAll passes on the news of every child that has any, and reports whether
+// there are no children at all.
+func waitForAll(changed func(pid int, status syscall.WaitStatus)) (childless bool) {
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED|syscall.WCONTINUED, nil)
-		switch {
+		switch pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED|syscall.WCONTINUED, nil); {
 		case errors.Is(err, syscall.EINTR):
 		case pid <= 0:
-			return exits, errors.Is(err, syscall.ECHILD)
-		case status.Exited() || status.Signaled():
-			exits++
-			s.exited(pid, statusOf(status))
+			return errors.Is(err, syscall.ECHILD)
 		default:
-			s.pausedOrResumed(pid, status)
+			changed(pid, status)
 		}
 	}
+}
+
+func hasEnded(status syscall.WaitStatus) bool { return status.Exited() || status.Signaled() }
+
+// stoppedBy returns 0 for a process that was continued. WaitStatus's own methods
+// confuse the two on macOS.
+func stoppedBy(status syscall.WaitStatus) syscall.Signal {
+	if sig := syscall.Signal(status >> 8 & 0xff); status&0xff == 0x7f && sig != syscall.SIGCONT {
+		return sig
+	}
+	return 0
 }

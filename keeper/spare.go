@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,10 @@ const shortNameLength = 15
 
 // A spareList decides which processes serve more than one job. A name only ever
 // saves a process; none is signalled for its name.
-type spareList struct{ added, removed []string }
+type spareList struct {
+	added, removed []string
+	none           bool
+}
 
 func newSpareList(entries []string) (l spareList) {
 	for _, entry := range entries {
@@ -53,10 +57,10 @@ func (l spareList) has(info proc.Info) bool {
 }
 
 func (l spareList) spares(c candidate) bool {
-	program, _, _ := strings.Cut(c.name, ":") // "tmux: server"
+	program, _, _ := strings.Cut(c.name[:min(len(c.name), shortNameLength)], ":") // "tmux: server"
 	same := func(name string) bool { return strings.EqualFold(name, program) }
 	switch {
-	case slices.ContainsFunc(l.removed, same):
+	case l.none || slices.ContainsFunc(l.removed, same):
 		return false
 	case slices.ContainsFunc(l.added, same):
 		return true
@@ -75,7 +79,7 @@ func (l spareList) spares(c candidate) bool {
 	case "git", "git-credential-":
 		return c.daemon && isGitUpkeep(c.args())
 	case "chrome", "google-chrome", "chromium", "chromium-browse", "firefox", "firefox-bin", "firefox-esr",
-		"brave", "msedge", "vivaldi-bin", "opera", "librewolf", "epiphany",
+		"brave", "msedge", "vivaldi-bin", "opera", "librewolf", "epiphany", "google chrome", "brave browser", "microsoft edge",
 		"code", "code-insiders", "codium", "cursor", "windsurf", "zed", "zed-editor", "sublime_text",
 		"idea", "goland", "pycharm", "webstorm", "clion", "rustrover", "gedit", "kate", "gvim":
 		return !isAutomated(c.args()) && onVisibleDisplay(c.environ())
@@ -166,7 +170,8 @@ func onVisibleDisplay(environ []string) bool {
 		value, _ := lookupEnv(environ, key)
 		return value
 	}
-	return get("MOZ_HEADLESS") == "" && cmp.Or(get("DISPLAY"), get("WAYLAND_DISPLAY")) != "" && !isXvfb(get("DISPLAY"))
+	onX := cmp.Or(get("DISPLAY"), get("WAYLAND_DISPLAY")) != "" && !isXvfb(get("DISPLAY"))
+	return get("MOZ_HEADLESS") == "" && (onX || runtime.GOOS != "linux")
 }
 
 // isXvfb asks the X server's lock file whose display this is.

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -13,18 +13,9 @@ import (
 	"github.com/belay-cli/belay/internal/proc"
 )
 
-const (
-	// detachedName is the short name of a process that has called Detach.
-	detachedName = "belay-detached"
-	// killPatience is how long SIGKILL gets before a process counts as unkillable.
-	killPatience = 3 * time.Second
-	// freezePasses bounds the wait for a job to stand still, which one that has a
-	// parent we may not signal never does.
-	freezePasses = 20
-	firstRecheck = 10 * time.Millisecond
-)
-
-func nextRecheck(last time.Duration) time.Duration { return min(2*last, 200*time.Millisecond) }
+// freezePasses bounds the wait for a job to stand still, which one that has a parent
+// we may not signal never does.
+const freezePasses = 20
 
 // A sweeper ends the trees below some roots. The keeper's roots are its children;
 // without a keeper they are the processes that carry the job's mark.
@@ -49,8 +40,10 @@ type sweeper struct {
 }
 
 func newSweeper(t Trace, group cgroup, roots func(*proc.Family) []proc.Info) *sweeper {
+	spares := newSpareList(t.Spare)
+	spares.none = t.Isolated // nothing can outlive the namespace
 	return &sweeper{
-		roots: roots, command: t.Command, spares: newSpareList(t.Spare), cgroup: group,
+		roots: roots, command: t.Command, spares: spares, cgroup: group,
 		mark: t.Mark, outerMark: noMark, met: map[Identity]bool{},
 	}
 }
@@ -80,10 +73,11 @@ func (s *sweeper) walk(visit func(member)) (found census) {
 	s.outsiders = 0
 	for ; len(queue) > 0; queue = queue[1:] {
 		m := queue[0]
+		m.Name = nameOf(m.Info)
 		switch {
 		case seen[m.Pid] || m.Dead:
 			continue
-		case m.Pid == self || m.Name == detachedName:
+		case m.Pid == self || m.Name == DetachedName:
 			s.outsiders++
 			continue
 		case s.spared(m.Info):
@@ -152,7 +146,7 @@ func (s *sweeper) onlyOutsiders() bool {
 	var family proc.Family
 	children := family.Children(proc.Info{ID: Identity{Pid: os.Getpid()}})
 	for _, pid := range children {
-		if info, err := proc.Stat(pid); err != nil || info.Dead || info.Name != detachedName && !s.spared(info) {
+		if info, err := proc.Stat(pid); err != nil || info.Dead || info.Name != DetachedName && !s.spared(info) {
 			return false
 		}
 	}
@@ -193,7 +187,7 @@ func (s *sweeper) askOne(m member) {
 }
 
 func (s *sweeper) note(m member) {
-	if !s.met[m.ID] && m.ID != s.command && m.Name != keeperName {
+	if !s.met[m.ID] && m.ID != s.command && m.Name != keeperName && m.Name != initName {
 		s.leftovers = append(s.leftovers, Process{Pid: m.Pid, Name: m.Name})
 	}
 	s.met[m.ID] = true
@@ -204,6 +198,7 @@ func (s *sweeper) note(m member) {
 // members, and none of them may be signalled.
 func (s *sweeper) kill() bool {
 	frozen, denied := map[Identity]bool{}, 0
+	var order []Identity
 	for pass, fresh := 0, true; fresh && pass < freezePasses; pass++ {
 		fresh, denied = false, 0
 		s.walk(func(m member) {
@@ -213,7 +208,7 @@ func (s *sweeper) kill() bool {
 			switch err := m.Signal(syscall.SIGSTOP); {
 			case err == nil:
 				s.note(m)
-				frozen[m.ID], fresh = true, true
+				frozen[m.ID], order, fresh = true, append(order, m.ID), true
 			case errors.Is(err, proc.ErrGone):
 				fresh = true
 			default:
@@ -221,7 +216,9 @@ func (s *sweeper) kill() bool {
 			}
 		})
 	}
-	for id := range frozen {
+	// Children first: a parent's death can orphan a stopped group, which the kernel
+	// then sends SIGHUP and SIGCONT.
+	for _, id := range slices.Backward(order) {
 		_ = id.Signal(syscall.SIGKILL)
 	}
 	s.killed = s.killed || len(frozen)+denied > 0

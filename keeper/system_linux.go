@@ -8,12 +8,12 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/belay-cli/belay/internal/proc"
 	"golang.org/x/sys/unix"
 )
 
 const (
-	sendFlags    = syscall.MSG_NOSIGNAL
-	receiveFlags = syscall.MSG_CMSG_CLOEXEC
+	sendFlags = syscall.MSG_NOSIGNAL
 
 	getTermios = unix.TCGETS
 	setTermios = unix.TCSETS
@@ -21,6 +21,10 @@ const (
 
 func socketPair() ([2]int, error) {
 	return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+}
+
+func receiveMessage(fd int, buf []byte) (n int, fds []int, err error) {
+	return receiveWith(fd, buf, syscall.MSG_CMSG_CLOEXEC)
 }
 
 // ownExecutable is this very program, even if its file has been replaced.
@@ -33,6 +37,15 @@ func setName(name string) {
 		_, _ = syscall.Write(fd, []byte(name))
 		_ = syscall.Close(fd)
 	}
+}
+
+// nameOf returns the name that a process has given itself with setName, if it has.
+func nameOf(info proc.Info) string { return info.Name }
+
+func canAdopt() bool {
+	var on int32
+	_, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&on)), 0)
+	return errno == 0
 }
 
 func adoptOrphans(on bool) error {
@@ -49,19 +62,16 @@ func hasChildren() bool {
 }
 
 func detach() error {
-	if _, err := syscall.Setsid(); err != nil {
-		if session, _ := unix.Getsid(0); session != os.Getpid() {
-			return fmt.Errorf("leave the terminal's session: %w", err)
-		}
+	if err := leaveSession(); err != nil {
+		return err
 	}
-	closeAll(inheritedDescriptors())
 	if err := leaveJobCgroups(); err != nil {
 		return fmt.Errorf("leave the job's cgroup: %w", err)
 	}
 	if mark := markOf(0); isMark(mark) {
 		replaceMark(0, mark, noMark)
 	}
-	setName(detachedName)
+	setName(DetachedName)
 	return nil
 }
 

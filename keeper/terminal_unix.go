@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || darwin
 
 package keeper
 
@@ -10,16 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-// resetModes switches off what a full-screen program leaves on when it is killed.
-// The alternate screen is entered first, because leaving it without having been in
-// it moves the cursor to wherever it was last saved.
-const resetModes = "\x1b[?2026l" + // synchronised output
-	"\x1b[<99u\x1b[?1049h\x1b[?1049l\x1b[<99u" + // kitty keys, which each screen has its own of
-	"\x1b[>4m\x1b[?1l\x1b>" + // modified, cursor and keypad keys
-	"\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l" + // mouse and focus
-	"\x1b[?2004l" + // bracketed paste
-	"\x1b[?7h\x1b[?25h\x1b[0m" // wrapping, the cursor, colours
 
 // A terminal is the front's controlling terminal. Every method of a nil one does
 // nothing.

@@ -29,10 +29,13 @@ type Trace struct {
 	Keeper  Identity `json:"keeper"`
 	Command Identity `json:"command"` // zero until the command has started
 	// Mark is the random number that the job's processes carry.
-	Mark   uint64        `json:"mark,string"`
-	Cgroup string        `json:"cgroup,omitempty"`
-	Grace  time.Duration `json:"grace"`
-	Spare  []string      `json:"spare,omitempty"`
+	Mark uint64 `json:"mark,string"`
+	// EnvMark means that they carry it in a variable, for want of a better place.
+	EnvMark  bool          `json:"env_mark,omitempty"`
+	Isolated bool          `json:"isolated,omitempty"`
+	Cgroup   string        `json:"cgroup,omitempty"`
+	Grace    time.Duration `json:"grace"`
+	Spare    []string      `json:"spare,omitempty"`
 	// Remains are processes known to be the job's although they may have no mark.
 	Remains []Identity `json:"remains,omitempty"`
 }
@@ -66,11 +69,13 @@ func (t Trace) Abandoned() bool { return t.Here() && !t.Keeper.Alive() && !t.Cal
 
 // Inside reports whether the calling process belongs to this job itself, rather
 // than to a job nested in it or to none.
-func (t Trace) Inside() bool { return t.inside() }
+func (t Trace) Inside() bool {
+	return isMark(t.Mark) && (markOf(0) == t.Mark || t.EnvMark && innermostEnvMark() == t.Mark)
+}
 
 // Marked reports whether the calling process carries any job's mark. If not, Inside
 // is false for every Trace.
-func Marked() bool { return carriesMark() }
+func Marked() bool { return isMark(markOf(0)) || isMark(innermostEnvMark()) }
 
 // Processes returns the job's live processes, parents first, without shared servers.
 func (t Trace) Processes() []Member {
@@ -81,8 +86,11 @@ func (t Trace) Processes() []Member {
 }
 
 // Stop asks the job's keeper to stop it, as Cmd.Stop(SIGTERM) does. A second Stop
-// skips the rest of the grace.
+// skips the rest of the grace. It also works from inside an isolated job.
 func (t Trace) Stop() error {
+	if t.Isolated && !t.Here() && t.Inside() {
+		return stopFromInside()
+	}
 	if !t.Here() {
 		return ErrElsewhere
 	}
@@ -119,3 +127,25 @@ type Support struct {
 
 // Probe tries each means of containment that this system may offer.
 func Probe() []Support { return probe() }
+
+// support describes a means that is there unless err says why not.
+func support(name string, err error, gives string) Support {
+	if err != nil {
+		return Support{Name: name, Detail: err.Error()}
+	}
+	return Support{Name: name, Available: true, Detail: gives}
+}
+
+func required(s Support) Support {
+	s.Required = true
+	return s
+}
+
+func stillThere(ids []Identity) (infos []proc.Info) {
+	for _, id := range ids {
+		if info, err := id.Stat(); err == nil && !info.Dead {
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}

@@ -10,5 +10,6 @@ import (
 
 func main() {
 	keeper.Main()
+	keeper.ActAsInit()
 	cli.Main(os.Args[1:]).Exit()
 }

@@ -59,3 +59,6 @@ func pollUntilGone(ctx context.Context, id ID) error {
 	}
 	return nil
 }
+
+// KinOf looks one process up.
+func KinOf(pid int) (Kin, error) { return kinSince(pid, 0) }

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package keeper
 
 import (
@@ -9,20 +11,16 @@ import (
 	"github.com/belay-cli/belay/internal/proc"
 )
 
-// scanRounds bounds a scan on a machine that forks faster than it can be read.
-const scanRounds = 50
-
-func (t Trace) inside() bool { return isMark(t.Mark) && markOf(0) == t.Mark }
-
-func carriesMark() bool { return isMark(markOf(0)) }
-
 func (t Trace) stop() error { return t.Keeper.Signal(syscall.SIGTERM, syscall.SIGCONT) }
 
 func (t Trace) processes() (members []Member) {
-	roots := t.claimed
-	if keeper, err := t.Keeper.Stat(); err == nil && !keeper.Dead {
+	roots := t.finder()
+	if keeper, err := t.Keeper.Stat(); err == nil && !keeper.Dead && (t.Isolated || !t.EnvMark) {
 		roots = func(family *proc.Family) []proc.Info {
 			children, _ := childrenOf(family, keeper)
+			if t.Isolated && len(children) > 0 {
+				children, _ = childrenOf(family, children[0]) // the init
+			}
 			return children
 		}
 	}
@@ -37,8 +35,9 @@ func (t Trace) reap(ctx context.Context) Result { return t.sweepWith(ctx, nil) }
 // sweepWith ends the processes that t claims, and those that adopted adds.
 func (t Trace) sweepWith(ctx context.Context, adopted func(*proc.Family) []proc.Info) Result {
 	var s *sweeper
+	claimed := t.finder()
 	s = newSweeper(t, t.ownCgroup(), func(family *proc.Family) []proc.Info {
-		roots := t.claimed(family)
+		roots := claimed(family)
 		if adopted != nil {
 			roots = append(roots, adopted(family)...)
 		}
@@ -51,9 +50,23 @@ func (t Trace) sweepWith(ctx context.Context, adopted func(*proc.Family) []proc.
 	return s.run(ctx, t.Grace)
 }
 
-// claimed finds the job without its keeper: by the mark, by the cgroup, and by the
-// recorded identities.
-func (t Trace) claimed(*proc.Family) []proc.Info {
+// finder returns what finds the job without its keeper's help.
+func (t Trace) finder() func(*proc.Family) []proc.Info {
+	var descent *lineage
+	if t.EnvMark && isMark(t.Mark) && t.Keeper.Start != 0 {
+		descent = newLineage(t)
+	}
+	return func(*proc.Family) []proc.Info {
+		found := t.claimed()
+		if descent != nil {
+			found = append(found, descent.update(proc.Since(t.Keeper.Start))...)
+		}
+		return topmost(slices.DeleteFunc(found, func(info proc.Info) bool { return info.ID == t.Keeper }))
+	}
+}
+
+// claimed goes by the kernel's mark, by the cgroup, and by the recorded identities.
+func (t Trace) claimed() []proc.Info {
 	found := append(marked(t.Mark), stillThere(append([]Identity{t.Command}, t.Remains...))...)
 	group := t.ownCgroup()
 	for _, pid := range group.pids(false) {
@@ -61,39 +74,6 @@ func (t Trace) claimed(*proc.Family) []proc.Info {
 			found = append(found, info)
 		}
 	}
-	return topmost(found)
-}
-
-// marked scans for the mark, youngest first. A process that forks and exits can hop
-// out of any one listing, so the scan goes on until a listing brings no new pid that
-// died before it could be looked at.
-func marked(mark uint64) (found []proc.Info) {
-	if !isMark(mark) {
-		return nil
-	}
-	seen := map[int]bool{}
-	for round, again := 0, true; again && round < scanRounds; round++ {
-		again = false
-		pids, _ := proc.Pids()
-		for _, pid := range pids {
-			if seen[pid] {
-				continue
-			}
-			seen[pid] = true
-			if carried, gone := readMark(pid); gone {
-				again = true
-			} else if carried == mark {
-				// The second reading ties the mark to the identity.
-				info, err := proc.Stat(pid)
-				if err == nil && !info.Dead && markOf(pid) == mark {
-					found = append(found, info)
-				} else {
-					again = true
-				}
-			}
-		}
-	}
-	slices.Reverse(found)
 	return found
 }
 

@@ -1,5 +1,3 @@
-//go:build linux
-
 package keeper
 
 import (
@@ -39,9 +37,7 @@ func (s *sharedKeeper) open() (*groupLink, error) {
 			return s.current, nil
 		}
 	}
-	// A group whose leader is outside this PID namespace has no number to join by.
-	shares := hasTerminal() && syscall.Getpgrp() != 0
-	l, err := launch(&syscall.SysProcAttr{Setpgid: shares, Setsid: !shares}, "/")
+	l, shares, err := launchForGroup()
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +93,7 @@ func (s *sharedKeeper) run(c *Cmd) error {
 	if c.ShareTerminal && g.sharesTerminal {
 		where = joinGroup
 	}
-	command, err := c.spawnRequest(dir, where)
+	command, err := c.spawnRequest(g.trace, dir, where)
 	if err != nil {
 		return err
 	}
@@ -110,7 +106,7 @@ func (s *sharedKeeper) run(c *Cmd) error {
 	case err != nil:
 		return err
 	case answer.Exited == nil:
-		return c.startError(answer.Errno)
+		return c.startError(answer)
 	case ctx.Err() != nil && *answer.Exited != Status{}:
 		return errors.Join(context.Cause(ctx), &ExitError{Result{Status: *answer.Exited, Cause: Stopped, StopSignal: syscall.SIGTERM}})
 	case *answer.Exited != Status{}:

@@ -1,11 +1,11 @@
-//go:build linux
-
 package keeper
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"sync"
 	"syscall"
 
@@ -48,7 +48,7 @@ func (c *Cmd) start(foreground *Foreground) (err error) {
 		return err
 	}
 	// The keeper takes longest, so it starts while the rest is prepared.
-	if job.link, err = launch(&syscall.SysProcAttr{Setsid: where != inheritGroup}, ""); err != nil {
+	if job.link, err = c.launch(where); err != nil {
 		return err
 	}
 	job.front.prepare()
@@ -86,10 +86,10 @@ func (c *Cmd) placement() placement {
 }
 
 func (c *Cmd) settings(where placement, foreground bool) (*settings, error) {
-	if c.Limits != (Limits{}) || c.Isolate {
-		return nil, fmt.Errorf("limits and isolation are not supported yet: %w", ErrUnsupported)
+	if c.Limits.Memory < 0 || c.Limits.Processes < 0 {
+		return nil, errors.New("keeper: a limit is negative")
 	}
-	s := &settings{Suspend: foreground && where == inheritGroup, StopSignal: c.StopSignal, Timeout: c.Timeout}
+	s := &settings{Suspend: foreground && where == inheritGroup, StopSignal: c.StopSignal, Timeout: c.Timeout, Limits: c.Limits}
 	if c.Owner != 0 {
 		owner, err := proc.Stat(c.Owner)
 		if err != nil || owner.Dead {
@@ -103,10 +103,12 @@ func (c *Cmd) settings(where placement, foreground bool) (*settings, error) {
 // begin gives the keeper its go-ahead and waits until the command has started.
 // After an error the keeper is gone.
 func (job *running) begin(c *Cmd, begin *settings, where placement, streams *streams) error {
-	job.trace.Grace, job.trace.Spare = c.Grace, c.Spare
-	job.trace.Cgroup = string(cgroupFor(job.trace.Mark))
+	job.trace.Grace, job.trace.Spare, job.trace.Isolated = c.Grace, c.Spare, c.Isolate
+	command, err := c.spawnRequest(job.trace, c.Dir, where)
+	if err == nil {
+		err = job.trace.confine(c.Limits)
+	}
 	begin.Trace = job.trace
-	command, err := c.spawnRequest(c.Dir, where)
 	if err == nil && c.BeforeStart != nil {
 		err = c.BeforeStart(job.trace)
 	}
@@ -122,11 +124,42 @@ func (job *running) begin(c *Cmd, begin *settings, where placement, streams *str
 		return nil
 	case err == nil:
 		job.dismiss()
-		return c.startError(answer.Errno)
+		return c.startError(answer)
 	}
 	status := job.dismiss()
 	job.sweep()
 	return fmt.Errorf("the keeper ended before the command had started (%s)", status)
+}
+
+// spawnRequest describes c for the keeper.
+func (c *Cmd) spawnRequest(t Trace, dir string, where placement) (*spawn, error) {
+	// A failed chdir would otherwise read as a missing program.
+	if dir != "" {
+		if info, err := os.Stat(dir); err != nil {
+			return nil, fmt.Errorf("enter the job's directory: %w", err)
+		} else if !info.IsDir() {
+			return nil, fmt.Errorf("enter the job's directory: %s: %w", dir, syscall.ENOTDIR)
+		}
+	}
+	args := c.Args
+	if len(args) == 0 {
+		args = []string{c.Path}
+	}
+	return &spawn{
+		Path:      []byte(c.Path),
+		Dir:       []byte(dir),
+		Args:      toBytes(args),
+		Env:       toBytes(t.markEnviron((&exec.Cmd{Env: c.Env, Dir: c.Dir}).Environ())),
+		Placement: where,
+		Group:     callerGroup(),
+	}, nil
+}
+
+func (c *Cmd) startError(answer report) error {
+	if answer.Refusal != "" {
+		return answer.Refusal
+	}
+	return c.explain(answer.Errno)
 }
 
 func (job *running) stop(sig syscall.Signal) {
