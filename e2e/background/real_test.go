@@ -23,6 +23,11 @@ func (m tmux) do(args ...string) string {
 
 func (m tmux) open(window, columns, rows, command string) {
 	m.do("new-session", "-d", "-s", window, "-x", columns, "-y", rows, command+"; echo status=$?; read line")
+	m.T.Cleanup(func() {
+		if m.T.Failed() && strings.Contains(m.do("list-sessions"), window) {
+			m.T.Logf("the %s window shows:\n%s", window, strings.ReplaceAll(m.picture(window), "\x1b", "^["))
+		}
+	})
 }
 
 func (m tmux) sees(window, pattern string) {
@@ -35,10 +40,13 @@ func (m tmux) modes(window string) string {
 }
 
 // picture returns the text, cursor, modes and colours. tmux spells the same colours
-// in several ways, so those are put through an emulator.
+// in several ways, so those are put through an emulator; and it reports a coloured
+// blank at the end of a row only if that was not made by erasing, so those are dropped.
 func (m tmux) picture(window string) string {
+	capture := regexp.MustCompile(`( |\x1b\[[\d;]*m)*\n`).ReplaceAllStringFunc(m.do("capture-pane", "-p", "-e", "-t", window),
+		strings.NewReplacer(" ", "", "\n", "\r\n").Replace)
 	colours := term.NewScreen(term.Size{})
-	colours.Write([]byte(strings.ReplaceAll(m.do("capture-pane", "-p", "-e", "-t", window), "\n", "\r\n") + "\x1b[m"))
+	colours.Write([]byte(capture + "\x1b[m"))
 	return m.do("capture-pane", "-p", "-t", window) + m.do("display", "-p", "-t", window, "#{cursor_x},#{cursor_y}") + m.modes(window) + string(colours.Redraw(false))
 }
 
@@ -53,7 +61,7 @@ func TestRealAgentsScreenSurvivesDetachAndAttach(t *testing.T) {
 	}
 	for _, command := range []string{"claude", "codex", "codex --no-alt-screen"} {
 		t.Run(command, func(t *testing.T) {
-			w := world.New(t).Repository()
+			w := newWorld(t).Repository()
 			w.Needs("tmux")
 			w = w.With("PATH="+filepath.Dir(world.Binary())+":"+path+":"+os.Getenv("PATH"), "AGENT_HOME="+w.Home)
 			model := w.Start("env", "mockmodel")
@@ -64,8 +72,9 @@ func TestRealAgentsScreenSurvivesDetachAndAttach(t *testing.T) {
 				"env", "TERM=xterm-256color", "BELAY_HOME=" + w.State(), "belay", "run", "--here", "-d",
 			}, argv...)...)
 			m := tmux{w}
-			m.open("first", "100", "30", "belay attach "+argv[0])
+			m.do("new-session", "-d", "-s", "idle", "cat")
 			t.Cleanup(func() { m.do("kill-server") })
+			m.open("first", "100", "30", "belay attach "+argv[0])
 			detachAndAttach(m, argv[0])
 		})
 	}

@@ -47,7 +47,11 @@ type SendOptions struct {
 // Send types into a detached job. It returns the lines that followed, up to the one
 // that Expect matches; beside an error, those that came instead.
 func (a *App) Send(ctx context.Context, rec job.Record, opts SendOptions) ([]string, error) {
-	typed, err := a.Jobs().Terminal(rec.ID).Type(ctx, opts.Text, !opts.NoEnter, opts.Timeout)
+	typed, err := a.Jobs().Terminal(rec.ID).Type(ctx, jobterm.Typing{
+		Text: opts.Text, NoEnter: opts.NoEnter, Timeout: opts.Timeout,
+		// An agent guesses at pastes by timing, and on a busy machine would swallow Enter.
+		Prose: rec.Agent != "" && !opts.NoEnter && len(opts.Text) > 1,
+	})
 	if err != nil || opts.Expect == nil {
 		return nil, terminalError(rec, "type into", err)
 	}

@@ -64,9 +64,9 @@ func (dir Client) Screen(ctx context.Context) ([]string, error) {
 	return m.Rows, err
 }
 
-// Type types text and, if enter is set, presses Enter.
-func (dir Client) Type(ctx context.Context, text string, enter bool, timeout time.Duration) (Typed, error) {
-	m, err := dir.call(ctx, request{Op: opType, Text: []byte(text), NoEnter: !enter, Timeout: timeout})
+// Type types into the job.
+func (dir Client) Type(ctx context.Context, typing Typing) (Typed, error) {
+	m, err := dir.call(ctx, request{Op: opType, Text: []byte(typing.Text), NoEnter: typing.NoEnter, Prose: typing.Prose, Timeout: typing.Timeout})
 	if err != nil {
 		return Typed{}, err
 	}

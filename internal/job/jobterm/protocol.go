@@ -37,6 +37,7 @@ type request struct {
 	Size    term.Size     `json:"size,omitzero"`      // attach
 	Text    []byte        `json:"text,omitempty"`     // type, eval
 	NoEnter bool          `json:"no_enter,omitempty"` // type
+	Prose   bool          `json:"prose,omitempty"`    // type
 	Timeout time.Duration `json:"timeout,omitempty"`  // type, eval
 }
 

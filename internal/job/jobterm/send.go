@@ -11,9 +11,20 @@ import (
 	"github.com/belay-cli/belay/internal/term"
 )
 
-// enterDelay parts Enter from the text before it. Agents take a burst of keys
+// enterDelay parts Enter from the text before it. Some programs take a burst of keys
 // for a paste, in which Enter begins a new line and submits nothing.
 const enterDelay = 150 * time.Millisecond
+
+// Typing is what to type, and how.
+type Typing struct {
+	Text    string
+	NoEnter bool
+	// Prose marks text that is no key command. It goes as a paste where the program
+	// takes those, as text of several lines always does.
+	Prose bool
+	// Timeout is how long the program may leave its input unread.
+	Timeout time.Duration
+}
 
 // Typed says where the reply to some typing begins, and how to know its echo.
 type Typed struct {
@@ -45,7 +56,7 @@ func (t *Terminal) serveType(c *conn, req request) error {
 				return fmt.Errorf("its terminal would cut a line of %d bytes to %d; nothing was sent", len(line), term.MaxLine)
 			}
 		}
-	} else if paste && bytes.ContainsRune(keys, '\n') && !bytes.ContainsFunc(keys, isCommandKey) {
+	} else if paste && (req.Prose || bytes.ContainsRune(keys, '\n')) && !bytes.ContainsFunc(keys, isCommandKey) {
 		keys = fmt.Appendf(nil, "\x1b[200~%s\x1b[201~", keys)
 	}
 	if err := r.typeWithin(keys, req.Timeout); err != nil {
