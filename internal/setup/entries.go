@@ -11,6 +11,12 @@ import (
 // serverName is what agents call belay's MCP server.
 const serverName = "belay"
 
+// A blank file is edited as if it held emptyObject, with blankFile in its theirs.
+const (
+	emptyObject = "{}\n"
+	blankFile   = "(blank)"
+)
+
 var errForeignServer = errors.New("it has another MCP server named " + serverName)
 
 // An entry is one thing of belay's in a JSON file.
@@ -39,6 +45,9 @@ func jsonFile(path string, s syntax, entries ...entry) file {
 			for _, entry := range entries {
 				entry.remove(e)
 			}
+			if slices.Contains(d.theirs, blankFile) && isBlank(strings.TrimSuffix(d.text, emptyObject)) {
+				d.text = strings.TrimSuffix(d.text, emptyObject)
+			}
 			d.exists = strings.TrimSpace(d.text) != "{}" || slices.Contains(d.theirs, "") || isLink(d.Path)
 			return e.err
 		},
@@ -48,7 +57,9 @@ func jsonFile(path string, s syntax, entries ...entry) file {
 func newEditor(d *draft, s syntax) *editor {
 	e := &editor{draft: d, syntax: s}
 	if isBlank(d.text) {
-		d.text += "{}\n"
+		if d.text += emptyObject; d.was {
+			d.markTheirs(blankFile)
+		}
 	}
 	e.set(d.text)
 	return e

@@ -63,9 +63,9 @@ func (d *draft) save() error {
 	return store.ReplaceFile(d.target, []byte(d.text), d.mode)
 }
 
-// newline is the line ending that s uses.
+// newline is the last line ending in s.
 func newline(s string) string {
-	if strings.Contains(s, "\r\n") {
+	if i := strings.LastIndexByte(s, '\n'); i > 0 && s[i-1] == '\r' {
 		return "\r\n"
 	}
 	return "\n"

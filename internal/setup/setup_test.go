@@ -73,12 +73,14 @@ func TestTwiceIsOnceAndUndoGivesBackEveryByte(t *testing.T) {
 	for name, homes := range map[string][]files{
 		agent.Claude: {
 			{},
+			{claude: "", ".claude.json": "\n"},
 			{claude: "{}", ".claude.json": `{"n":1e3,"mcpServers":{},"s":"\u00e9 // }"}`},
 			{claude: "\uFEFF{\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [" + theirHook + "],\r\n\t\t\"SessionEnd\": []\r\n\t}\r\n}\r\n"},
 		},
 		agent.Codex: {
 			{},
 			{codex: ""},
+			{codex: "a = 1\r\nb = 2\n"},
 			{codex: "# mine\nmodel = \"o3\" # why"},
 			{codex: "\uFEFF[mcp_servers.other]\r\ncommand = '''\r\n[mcp_servers.belay]\r\n'''\r\n\r\n"},
 		},
