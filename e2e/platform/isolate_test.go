@@ -1,0 +1,138 @@
+//go:build linux
+
+package platform
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/belay-cli/belay/e2e/world"
+	"github.com/belay-cli/belay/internal/job"
+)
+
+func isolated(words ...string) []string { return here(append([]string{"--isolate"}, words...)...) }
+
+func skipUnlessIsolated(w *world.World, argv ...string) {
+	w.T.Helper()
+	if tried := w.Exits(world.AnyStatus, argv...); strings.Contains(tried.Stderr, "cannot isolate") {
+		w.T.Skip(tried.Stderr)
+	}
+}
+
+func isolatingWorld(t *testing.T) *world.World {
+	w := newWorld(t)
+	skipUnlessIsolated(w.With("BELAY_HOME="+w.Path("trial")), isolated("true")...)
+	return w
+}
+
+func TestIsolatedJobEndsWithoutAReapWhateverIsKilled(t *testing.T) {
+	for name, victims := range map[string][]int{
+		"all": {0, 1, 2}, "init": {0}, "keeper": {1}, "front": {2}, "keeper and front": {1, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := startCrowd(isolatingWorld(t), isolated()...)
+			belays := c.belays()
+			equal(c.World, "belay's processes", len(belays), 3)
+			for i, victim := range victims {
+				belays[i] = belays[victim]
+			}
+			killAtOnce(c.World, belays[:len(victims)]...)
+			c.goneSoon()
+			c.Until("the job has ended", func() bool { return len(ps(c.World)) == 0 })
+			equal(c.World, "category", ps(c.World, "--all")[0].Exit.Category, job.Killed)
+		})
+	}
+}
+
+func TestIsolatedJobStopsLikeAnyOther(t *testing.T) {
+	for name, ending := range map[string]struct {
+		end    func(*crowd)
+		status int
+	}{
+		"exit": {func(c *crowd) { c.Must(c.Release()) }, 0},
+		"term": {func(c *crowd) { c.front.Signal(syscall.SIGTERM) }, -15},
+		"stop": {func(c *crowd) { c.Belay("stop", running(c.World).ID) }, -15},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := startCrowd(isolatingWorld(t), isolated()...)
+			ending.end(c)
+			result := c.front.Wait()
+			equal(c.World, "status", result.Status, ending.status)
+			c.gone()
+			c.Contains(result.Stderr, "leftover", "sleep")
+			equal(c.World, "the init is named as a leftover", strings.Contains(result.Stderr, "belay-init"), false)
+		})
+	}
+}
+
+func TestIsolatedCommandKeepsItsStatusStreamsAndGrace(t *testing.T) {
+	w := isolatingWorld(t)
+	equal(w, "output", w.Reading("in").Exits(7, isolated("sh", "-c", "cat; exit 7")...).Stdout, "in")
+	w.Exits(-int(syscall.SIGUSR1), isolated("sh", "-c", "kill -USR1 $$")...)
+	w.Exits(127, isolated("no-such-program")...)
+	equal(w, "descriptor 7", w.Sh(`belay run --here --isolate sh -c 'echo seven >&7' 7>&1`), "seven")
+
+	owner := w.Start("sleep", "180")
+	front := w.Start(isolated("--owner", strconv.Itoa(owner.Pid), "sh", "-c", `trap 'echo tidy; exit' TERM; echo >"$ROOT/up"; sleep 180 & wait`)...)
+	w.Marked("up")
+	owner.Signal(syscall.SIGKILL)
+	equal(w, "its last words", front.Wait().Stdout, "tidy\n")
+}
+
+func TestIsolatedJobSeesOnlyItselfAndCannotEndItsInit(t *testing.T) {
+	w := isolatingWorld(t)
+	stranger := w.Start("sleep", "180")
+	seen := w.Exits(0, isolated("sh", "-c", `for s in TERM HUP INT QUIT ABRT KILL; do kill -$s 1; done; cat /proc/[0-9]*/comm; :`)...).Stdout
+	equal(w, "processes in view", strings.Join(strings.Fields(seen), " "), "belay-init sh")
+	equal(w, "the stranger lives", stranger.Running(), true)
+}
+
+func TestInsideAnIsolatedJobDoneWorksAndPersistIsRefused(t *testing.T) {
+	w := isolatingWorld(t)
+	w.Exits(0, isolated("sh", "-c", "belay done -m finished; sleep 180")...)
+	w.Exits(2, isolated("sh", "-c", "belay done --blocked stuck; sleep 180")...)
+	w.Contains(w.Exits(2, isolated("belay", "start", "--persist", "sleep", "180")...).Stderr, "--isolate")
+	w.Exits(0, isolated("belay", "start", "sleep", "180")...)
+	equal(w, "live jobs", len(ps(w)), 0)
+}
+
+func TestIsolatedJobAtATerminalIsSuspendedAndInterrupted(t *testing.T) {
+	w := isolatingWorld(t)
+	shell := w.Shell()
+	shell.Type(`belay run --here --isolate sh -c 'echo u""p; read line; echo "got $line"; exec sleep 180'` + "\n")
+	shell.Sees("up")
+	shell.Type("\x1a")
+	shell.Sees("Stopped")
+	shell.Type("fg\nthis\n")
+	shell.Sees("got this")
+	shell.Type("\x03")
+	w.Until("the job has ended", func() bool { return len(ps(w)) == 0 })
+	shell.Type("echo status=$?\n")
+	shell.Sees("status=130")
+}
+
+func TestIsolatedDetachedJobHasItsTerminal(t *testing.T) {
+	w := isolatingWorld(t)
+	w.Exits(0, isolated("-d", "sh", "-c", `echo "$PPID" >/dev/tty; exit 3`)...)
+	id := ps(w, "--all")[0].ID
+	w.Exits(3, "belay", "wait", id)
+	equal(w, "its log", strings.TrimSpace(w.Belay("logs", id).Stdout), "1")
+}
+
+func TestAnOrdinaryUserIsIsolatedAsThemselvesWithNoCapability(t *testing.T) {
+	w, belay := unprivileged(newWorld(t))
+	run := slices.Concat(belay, []string{"run", "--here"})
+	skipUnlessIsolated(w, append(slices.Clone(run), "--isolate", "true")...)
+	const script = `id -u; grep -E '^Cap(Inh|Prm|Eff|Amb)' /proc/self/status`
+	plain := w.Exits(0, append(slices.Clone(run), "sh", "-c", script)...).Stdout
+	equal(w, "inside", w.Exits(0, append(run, "--isolate", "sh", "-c", "echo $PPID;"+script)...).Stdout, "1\n"+plain)
+}
+
+func TestIsolationIsRefusedWhereItCannotBeHad(t *testing.T) {
+	w := newWorld(t)
+	w.Contains(w.Exits(125, lacking("namespaces", isolated("touch", "ran")...)...).Stderr, "cannot isolate", "PID namespace")
+	equal(w, "the command ran", w.Exists("ran"), false)
+}
