@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -66,6 +67,7 @@ func TestMCPJobsEndWithTheServer(t *testing.T) {
 	t.Parallel()
 	for how, end := range map[string]func(*client){
 		"hung up": func(c *client) { c.Must(c.session.Close()) },
+		"stopped": func(c *client) { c.Must(c.server.Process.Signal(syscall.SIGTERM)) },
 		"killed":  func(c *client) { c.Must(c.server.Process.Kill()) },
 	} {
 		t.Run(how, func(t *testing.T) {
@@ -75,7 +77,7 @@ func TestMCPJobsEndWithTheServer(t *testing.T) {
 			c.Belay("restart", "serve")
 			pid := jobNamed(c.World, "serve").Pid
 			end(c)
-			c.Until("the job is gone", func() bool { return !alive(pid) })
+			c.Until("the server and its job are gone", func() bool { return !alive(c.server.Process.Pid) && !alive(pid) })
 		})
 	}
 }

@@ -43,3 +43,21 @@ func TestPersonIsToldWhenADetachedAgentIsBlocked(t *testing.T) {
 	w.Belay("run", "-d", "-s", "fix", "claude")
 	equal(w, "the message", w.Marked("told"), "claude in fix is blocked: which database?")
 }
+
+func TestWaitUntilAnAgentWaits(t *testing.T) {
+	w := newWorld(t)
+	w.Script("claude", `until test -e $ROOT/asked; do sleep 0.05; done
+		echo '{"hook_event_name": "Stop"}' | belay agent-hook claude; sleep 600`)
+	detached := strings.TrimSpace(w.Belay("run", "-d", "claude").Stdout)
+	w.Start("belay", "run", "sh", "-c", "echo $BELAY_JOB >$ROOT/id; exec claude")
+	foreground := w.Marked("id")
+	w.Exits(124, "belay", "wait", detached, "--until", "waiting", "--timeout", "50ms")
+	waiters := []*world.Process{
+		w.Start("belay", "wait", detached, "--until", "waiting"),
+		w.Start("belay", "wait", foreground, "--until", "waiting"),
+	}
+	w.Write(w.Path("asked"), "")
+	for _, waiter := range waiters {
+		equal(w, "status", waiter.Wait().Status, 0)
+	}
+}

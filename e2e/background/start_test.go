@@ -212,3 +212,12 @@ func TestKillingEitherBelayProcessEndsTheJob(t *testing.T) {
 		w.Belay("restart", name)
 	}
 }
+
+func TestReadyTimeoutSpansRestarts(t *testing.T) {
+	w := newWorld(t)
+	w.Config(`backoff = "1ms"`)
+	sh(w, "second", "mkdir $ROOT/tried && exit 1; echo up; sleep 600", "--restart", "on-failure", "--ready-log", "up")
+	equal(w, "restarts", jobNamed(w, "second").Restarts, 1)
+	said := w.Exits(1, "belay", "start", "--restart", "on-failure", "--max-restarts", "1000", "--ready-log", "up", "--ready-timeout", "300ms", "false")
+	w.Contains(said.Stderr, "not ready in 300ms")
+}

@@ -189,7 +189,7 @@ func terminalError(rec job.Record, verb string, err error) error {
 	}
 	failure := fault.Fail("cannot %s %s: %w", verb, rec.Title(), err).To("see its output", "belay", "logs", rec.ID, "--tail", "20")
 	if errors.Is(err, jobterm.ErrEnded) {
-		failure.To("start it again", "belay", "restart", rec.ID)
+		return failure.To("start it again", "belay", "restart", rec.ID)
 	}
 	return failure
 }

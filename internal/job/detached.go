@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job/jobterm"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/term"
@@ -81,6 +82,8 @@ type Order struct {
 	AwaitViewer bool      `json:"await_viewer,omitempty"`
 }
 
+func (o Order) leavesJob() bool { return o.Label.Persist || o.Escape }
+
 // A receipt is the front's answer, once the command has started or cannot.
 type receipt struct {
 	ID    string `json:"id"`
@@ -123,6 +126,11 @@ func (r Registry) StartDetached(ctx context.Context, order Order) (Record, error
 		parent, _ := r.Current()
 		order.Label.Parent = parent.ID
 	}
+	if order.leavesJob() {
+		if err := keeper.CanDetach(); err != nil {
+			return Record{}, fault.Refuse("%w", err)
+		}
+	}
 	answer, err := spawnFront(r.Home, order)
 	if err != nil {
 		return Record{}, fmt.Errorf("start a detached job: %w", err)
@@ -137,6 +145,9 @@ func spawnFront(home store.Home, order Order) (answer receipt, err error) {
 	front, err := Self(FrontCommand)
 	if err != nil {
 		return answer, err
+	}
+	if order.leavesJob() {
+		front.Args[0] = keeper.DetachedName
 	}
 	front.Env = append(os.Environ(), "BELAY_HOME="+string(home))
 	orders, err := front.StdinPipe()

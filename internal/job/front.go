@@ -108,7 +108,7 @@ func (r Registry) owners(rec Record, settings Settings) (owners []keeper.Identit
 
 func (r Registry) openFront(order Order) (f *front, err error) {
 	settleIn()
-	if order.Label.Persist || order.Escape {
+	if order.leavesJob() {
 		if err := keeper.Detach(); err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// AnyPort, as a Readiness's Port, is satisfied by every port.
+	// AnyPort is the Readiness.Port that every port satisfies.
 	AnyPort = -1
 	// DefaultReadyTimeout is how long a job gets to pass its readiness test.
 	DefaultReadyTimeout = 30 * time.Second

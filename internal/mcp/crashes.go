@@ -42,9 +42,10 @@ func (s *server) owns(rec job.Record) bool {
 	return slices.ContainsFunc(s.started, func(started *startedJob) bool { return started.id == rec.ID })
 }
 
-func (s *server) liveJobs() []job.Record {
+// jobsToStop leaves out those that are stopping, since a second stop would cut their grace short.
+func (s *server) jobsToStop() []job.Record {
 	live, _ := s.app.Jobs().Live() // those that cannot be listed end when their owner does
-	return slices.DeleteFunc(live, func(rec job.Record) bool { return !s.owns(rec) })
+	return slices.DeleteFunc(live, func(rec job.Record) bool { return !s.owns(rec) || rec.State == job.Stopping })
 }
 
 // withCrashes adds to the reply of every tool, a failed one too, the crashes since the last.

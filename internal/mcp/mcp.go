@@ -53,7 +53,7 @@ func Serve(ctx context.Context, a *app.App, version string, in io.Reader, out io
 	if serving.Err() != nil {
 		err = nil
 	}
-	_, stopErr := a.Jobs().StopAll(context.WithoutCancel(ctx), s.liveJobs())
+	_, stopErr := a.Jobs().StopAll(context.WithoutCancel(ctx), s.jobsToStop())
 	return errors.Join(err, stopErr)
 }
 

@@ -212,7 +212,7 @@ func (e *evaluation) await(result *EvalResult, expired <-chan time.Time, gone <-
 		case <-ended:
 			ended, result.ShellEnded = nil, true
 			for _, p := range e.pipes {
-				go fmt.Fprintf(p.writer, "%s%0*d", e.mark, statusDigits, 0) //nolint:errcheck // fails only once nobody waits
+				go fmt.Fprintf(p.writer, "%s%0*d", e.mark, statusDigits, 0) // fails only once nobody waits
 			}
 		case <-expired:
 			return false
