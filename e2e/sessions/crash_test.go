@@ -155,3 +155,13 @@ func TestNoFaultLeavesPartOfARepository(t *testing.T) {
 		equal(w, w.Sh("git -C services/api worktree list | wc -l"), "2")
 	})
 }
+
+func TestDoctorForgetsASessionWhoseRepositoryIsGone(t *testing.T) {
+	w := repository(t)
+	create(w, "fix")
+	w = w.In(w.Home)
+	w.Sh("rm -rf $ROOT/work $ROOT/work.worktrees")
+	w.Contains(w.Exits(world.AnyStatus, "belay", "doctor").Stdout, "both gone")
+	w.Exits(world.AnyStatus, "belay", "doctor", "--fix")
+	equal(w, w.Belay("ls", "--everywhere", "--json").Stdout, "[]\n")
+}

@@ -73,8 +73,12 @@ func (a *App) Exec(ctx context.Context, o ExecOptions) ([]ExecResult, error) {
 		}
 	}
 	running.Wait()
-	if s, err := s.Workspace.Get(s.ID); err == nil && s.MoveTo != "" {
-		_, _ = a.Leave(ctx, s.ID) // a rename was waiting for these jobs
+	// Another job may have ended meanwhile, and left its last steps to these.
+	if l, err := s.TryLock(context.WithoutCancel(ctx)); err == nil {
+		defer l.Unlock()
+		if !a.isRunning(l.Session) {
+			a.afterLastJob(context.WithoutCancel(ctx), l)
+		}
 	}
 	return results, context.Cause(ctx)
 }

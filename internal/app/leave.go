@@ -139,7 +139,7 @@ func (a *App) BeforeStop(ctx context.Context, id string, jobIDs ...string) error
 	}
 	s, err := a.sessionByID(id)
 	if err != nil || !s.Use.OwesPreStop || !hasHook(s.Workspace.Config, config.PreStop) {
-		return nil //nolint:nilerr // a job can be stopped whatever state its session is in
+		return nil // a job can be stopped whatever state its session is in
 	}
 	jobs, err := a.sessionJobs()
 	if err != nil || slices.ContainsFunc(jobs, func(j session.Job) bool { return j.Session == id && !slices.Contains(jobIDs, j.ID) }) {

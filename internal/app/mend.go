@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/text"
 )
 
 // A SessionProblem is something that doctor found wrong with a session.
@@ -33,6 +35,7 @@ func (a *App) CheckSessions(ctx context.Context, fix bool) ([]SessionProblem, er
 			}
 		}
 		if fix {
+			a.expireTrash(ctx, w)
 			a.sweepLater(w)
 		}
 	}
@@ -48,6 +51,10 @@ func (a *App) checkSession(ctx context.Context, s *session.Session, fix bool) (S
 		problem.Problem = "its folder has yet to follow a rename"
 		trouble = fault.Fail("%s", problem.Problem).To("move it", "belay", "doctor", "--fix")
 	}
+	if s.Vanished() {
+		problem.Problem = "its folder and its repository are both gone"
+		trouble = fault.Fail("%s", problem.Problem).To("forget it", "belay", "doctor", "--fix")
+	}
 	if trouble == nil || state == session.Creating {
 		return problem, false
 	}
@@ -58,6 +65,12 @@ func (a *App) checkSession(ctx context.Context, s *session.Session, fix bool) (S
 	}
 	if problem.Fixed = trouble == nil; !problem.Fixed {
 		problem.Hints = fault.Hints(trouble)
+		// doctor covers every repository, but rm only the one that it runs in.
+		for i, hint := range problem.Hints {
+			if rest, ok := strings.CutPrefix(hint.Command, "belay rm "); ok {
+				problem.Hints[i].Command = text.Quote("belay", "-C", s.Workspace.Root, "rm") + " " + rest
+			}
+		}
 	}
 	return problem, true
 }
@@ -76,6 +89,9 @@ func (a *App) mend(ctx context.Context, s *session.Session) error {
 		return err
 	}
 	defer l.Unlock()
+	if l.Vanished() && !a.isRunning(l.Session) {
+		return l.Remove(ctx, session.Removal{Disposable: true})
+	}
 	switch state, _ := l.Condition(); state {
 	case session.HalfMade:
 		return a.removeLocked(ctx, l, RemoveOptions{}).Err

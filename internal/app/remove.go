@@ -261,7 +261,7 @@ func (a *App) beforeRemoval(ctx context.Context, l *session.Locked) error {
 	}
 	a.runStopHooks(ctx, l.Session) // after a crash they are still owed
 	if l.Usable() != nil {
-		return nil //nolint:nilerr // a hook expects a checkout, and must not fall on the main one
+		return nil // a hook expects a checkout, and must not fall on the main one
 	}
 	return a.RunHook(ctx, l.Session, config.PreRemove)
 }

@@ -61,7 +61,7 @@ func (a *App) sweepLater(w *session.Workspace) {
 	if err != nil {
 		return
 	}
-	cmd := exec.Command(self, SweepArguments...) //nolint:gosec,noctx // belay itself, meant to outlive this call
+	cmd := exec.Command(self, SweepArguments...)
 	cmd.Dir = w.Root
 	cmd.Env = append(os.Environ(), "PWD="+w.Root, "BELAY_HOME="+string(a.Home))
 	cmd.SysProcAttr = apartFromTerminal()

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,6 +114,20 @@ func (c *Cmd) Test(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// stream runs git while read consumes its output, which may be too large to hold.
+func (c *Cmd) stream(ctx context.Context, read func(io.Reader) error) error {
+	out, in := io.Pipe()
+	ran := make(chan error, 1)
+	go func() {
+		err := c.Stdout(in).Run(ctx)
+		in.CloseWithError(err)
+		ran <- err
+	}()
+	err := read(out)
+	_, _ = io.Copy(io.Discard, out)
+	return cmp.Or(<-ran, err)
 }
 
 func split(out []byte, terminator string) []string {

@@ -24,19 +24,8 @@ func (r Repo) HasBlobs(ctx context.Context, ids []string) (map[string]bool, erro
 
 // ReadBlobs calls read with the unfiltered content of each of ids, in order.
 func (r Repo) ReadBlobs(ctx context.Context, ids []string, read func(i int, content io.Reader) error) error {
-	out, in := io.Pipe()
-	ran := make(chan error, 1)
-	go func() {
-		err := r.Git("cat-file", "--batch", "--buffer").Env("GIT_NO_REPLACE_OBJECTS=1").Input(asLines(ids)).Stdout(in).Run(ctx)
-		in.CloseWithError(err)
-		ran <- err
-	}()
-	err := readBatch(bufio.NewReaderSize(out, 64<<10), ids, read)
-	_, _ = io.Copy(io.Discard, out)
-	if failure := <-ran; failure != nil {
-		return failure
-	}
-	return err
+	return r.Git("cat-file", "--batch", "--buffer").Env("GIT_NO_REPLACE_OBJECTS=1").Input(asLines(ids)).
+		stream(ctx, func(batch io.Reader) error { return readBatch(bufio.NewReaderSize(batch, 64<<10), ids, read) })
 }
 
 // readBatch reads "ID blob SIZE\nCONTENT\n" for each of ids.

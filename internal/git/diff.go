@@ -35,9 +35,8 @@ func (w Worktree) Diff(ctx context.Context, commit string, options DiffOptions, 
 		return err
 	}
 	git := func(args ...string) *Cmd {
-		return w.Git(args...).Config("core.fsmonitor", "false").Config("core.splitIndex", "false").Env(
-			"GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1", "GIT_OBJECT_DIRECTORY="+scratch,
-			"GIT_ALTERNATE_OBJECT_DIRECTORIES="+quoteC(filepath.Join(w.Repo.CommonDir, "objects")))
+		return w.Git(args...).Config("core.fsmonitor", "false").Config("core.splitIndex", "false").
+			Env("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1").Env(w.Repo.objectsIn(scratch)...)
 	}
 	if err := w.reveal(ctx, git); err != nil {
 		return err
@@ -111,6 +110,11 @@ func DiffNewFile(ctx context.Context, dir, rel string, options DiffOptions, out 
 		return nil // they differ
 	}
 	return err
+}
+
+// objectsIn returns the variables that make git write new objects to scratch, not to the repository.
+func (r Repo) objectsIn(scratch string) []string {
+	return []string{"GIT_OBJECT_DIRECTORY=" + scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoteC(filepath.Join(r.CommonDir, "objects"))}
 }
 
 // quoteC protects a path that may contain the list separator.

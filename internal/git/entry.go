@@ -45,12 +45,14 @@ func (r Repo) FreeEntry(name string) string {
 }
 
 // Link makes the folder and the entry name each other, wherever the two now are.
-// An entry outside CommonDir/worktrees works too, though git does not list it.
 // A .git folder in the worktree is someone's repository and is left alone.
+//
+// The folder of a retired worktree is made to name nothing, so that a git typed
+// there fails: its branch may by now be another worktree's.
 func (w Worktree) Link() error {
-	common := w.Repo.CommonDir
-	if filepath.Dir(w.GitDir) == filepath.Join(common, "worktrees") {
-		common = "../.."
+	common, named := "../..", w.GitDir
+	if w.retired() {
+		common, named = w.Repo.CommonDir, w.GitDir+" (removed; see belay trash ls)"
 	}
 	dotGit := filepath.Join(w.Path, ".git")
 	err := errors.Join(
@@ -59,8 +61,16 @@ func (w Worktree) Link() error {
 	if err != nil || !isRealDir(w.Path) || isRealDir(dotGit) {
 		return err
 	}
-	return writeLine(dotGit, "gitdir: "+filepath.ToSlash(w.GitDir))
+	return writeLine(dotGit, "gitdir: "+filepath.ToSlash(named))
 }
+
+// RetiredEntry returns a place for an entry where git does not see it, but
+// where this package's calls still work.
+func (r Repo) RetiredEntry(name string) string {
+	return filepath.Join(r.CommonDir, "belay", "trash", name)
+}
+
+func (w Worktree) retired() bool { return filepath.Dir(w.GitDir) == w.Repo.RetiredEntry("") }
 
 func isRealDir(path string) bool {
 	info, err := os.Lstat(path)

@@ -3,7 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha1" //nolint:gosec // git's object ids
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -84,7 +84,7 @@ func newHash(size int) hash.Hash {
 	if size == sha256.Size {
 		return sha256.New()
 	}
-	return sha1.New() //nolint:gosec // git's object ids
+	return sha1.New()
 }
 
 // listIndex has git list the entries, as "TAG MODE ID STAGE\tPATH".
@@ -203,7 +203,8 @@ func (r *indexReader) entry(e *IndexEntry, version uint32, previous []byte) (id,
 		// The first entry of a block that threads read alone strips more than there is.
 		kept = min(max(len(previous)-r.varint(), 0), len(previous))
 	}
-	path = append(previous[:kept], r.until(0)...)
+	path = previous[:kept]
+	path = append(path, r.until(0)...)
 	if version < 4 {
 		r.take((8 - (before-len(r.rest))%8) % 8)
 	}

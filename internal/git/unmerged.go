@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,9 +166,15 @@ func withoutAncestors(commits []commit, landed map[string]bool, dropped func(com
 // withoutAbsorbed catches a squash whose patch differs because the base had
 // changed the lines around it: merging our newest commit into it adds nothing.
 func (r Repo) withoutAbsorbed(ctx context.Context, left, ours []commit, candidates []string) ([]commit, error) {
+	scratch, err := os.MkdirTemp("", "belay-objects-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
 	tip := left[0].id
 	for _, candidate := range candidates[:min(len(candidates), maxTrialMerges)] {
-		merged, err := r.Git("merge-tree", "--write-tree", "--allow-unrelated-histories", candidate, tip).Line(ctx)
+		merged, err := r.Git("merge-tree", "--write-tree", "--allow-unrelated-histories", candidate, tip).
+			Env(r.objectsIn(scratch)...).Line(ctx)
 		if ExitCode(err) == 1 {
 			continue // a conflict
 		}
@@ -257,11 +265,11 @@ func (r Repo) spans(ctx context.Context, tips, ours []commit, bases []string) ([
 // patchIDs returns, by commit, a hash of its diff in which whitespace counts.
 // A merge, or a commit that changes nothing, has none.
 func (r Repo) patchIDs(ctx context.Context, commits []string) (map[string]string, error) {
-	diffs, err := r.diffTree(commits, "--patch", "--full-index").Output(ctx)
-	if err != nil {
-		return nil, err
-	}
-	lines, err := r.Git("patch-id", "--verbatim").Input(string(diffs)).Lines(ctx)
+	var lines []string
+	err := r.diffTree(commits, "--patch", "--full-index").stream(ctx, func(diffs io.Reader) (err error) {
+		lines, err = r.Git("patch-id", "--verbatim").Stdin(diffs).Lines(ctx)
+		return err
+	})
 	patches := make(map[string]string, len(lines))
 	for _, line := range lines {
 		patch, id, ok := strings.Cut(line, " ")

@@ -26,6 +26,9 @@ type Worktree struct {
 // Git prepares a call at the top of the worktree. Should .git be missing
 // there, the call fails instead of acting on a repository further up.
 func (w Worktree) Git(args ...string) *Cmd {
+	if w.retired() {
+		return Command(w.Path, args...).Env("GIT_DIR="+w.GitDir, "GIT_WORK_TREE="+w.Path)
+	}
 	return Command(w.Path, args...).Env("GIT_CEILING_DIRECTORIES=" + filepath.Dir(w.Path))
 }
 

@@ -98,8 +98,6 @@ func (w *Workspace) adoptable(path string) (Member, git.Worktree, error) {
 	switch owner := w.owner(tree.Path); {
 	case tree.GitDir == tree.Repo.CommonDir:
 		err = fault.Fail("%s is a repository's main checkout, and only a linked worktree can be a session", cmp.Or(tree.Path, path))
-	case inTrash(tree.Path):
-		err = fault.Fail("%s is in the trash", tree.Path).To("see what can be restored", "belay", "trash", "ls")
 	case owner != nil:
 		err = fault.Refuse("%s already belongs to session %s of %s", tree.Path, owner.Name, owner.Workspace.Root)
 	case i < 0:

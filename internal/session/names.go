@@ -108,7 +108,7 @@ func newID() string {
 func generateName(attempt int) string {
 	pick := func(list string) string {
 		words := strings.Fields(list)
-		return words[mathrand.IntN(len(words))] //nolint:gosec // no secret
+		return words[mathrand.IntN(len(words))]
 	}
 	name := pick(`airy amber bold brave brisk calm clear cool crisp deft dry eager early fair firm fleet fond free fresh
 		glad grand green hardy high keen kind light lucky mild neat nimble plain proud quick quiet rapid ready sharp
@@ -117,7 +117,7 @@ func generateName(attempt int) string {
 		dune falls fern fjord flint glade gorge granite grove gully heath ibex knoll larch ledge marmot meadow mesa
 		moss notch pass peak pika pine quartz raven ridge saddle scree slab slate spire spruce summit tarn trail vale`)
 	if attempt >= 5 {
-		name += fmt.Sprintf("-%d", mathrand.IntN(1000)) //nolint:gosec // no secret
+		name += fmt.Sprintf("-%d", mathrand.IntN(1000))
 	}
 	return name
 }

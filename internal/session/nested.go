@@ -34,7 +34,7 @@ func (s *Session) nestedWork(ctx context.Context, c Checkout, status git.Status)
 }
 
 type nestedSearch struct {
-	ctx     context.Context //nolint:containedctx // lives for one call
+	ctx     context.Context
 	session *Session
 	budget  int
 	found   []string

@@ -67,7 +67,7 @@ func (w *Workspace) callersCheckout(m Member) git.Worktree {
 			}
 		}
 	}
-	if here, err := git.Find(w.Dir); err == nil && here.Repo.CommonDir == m.Main.Repo.CommonDir && !inTrash(here.Path) {
+	if here, err := git.Find(w.Dir); err == nil && here.Repo.CommonDir == m.Main.Repo.CommonDir {
 		here.Repo = m.Main.Repo
 		return here
 	}

@@ -35,7 +35,7 @@ func (s *Session) claimPorts(record func() error) error {
 		return err
 	}
 	defer lock.Unlock()
-	block := rand.IntN(portBlocks) //nolint:gosec // only spreads users out
+	block := rand.IntN(portBlocks)
 	if s.Port >= firstPort {
 		block = (s.Port - firstPort) / config.PortsPerSession
 	}

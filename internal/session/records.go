@@ -87,7 +87,7 @@ func (w *Workspace) Get(id string) (*Session, error) { return w.read(liveDir, id
 // Find reads the session with a name. An empty name means the current session.
 func (w *Workspace) Find(name string) (*Session, error) {
 	if name == "" && w.Current == nil {
-		return nil, fault.Fail("%w is named, and this folder is not in one", ErrNotFound).To("list them", "belay", "ls")
+		return nil, fault.Fail("%w was named, and this folder is in none", ErrNotFound).To("list them", "belay", "ls")
 	}
 	if name == "" {
 		return w.Get(w.Current.ID)

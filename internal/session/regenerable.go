@@ -75,7 +75,7 @@ func deleteAllButRepositories(ctx context.Context, dir string) {
 	if !isDir(dir) || exists(filepath.Join(dir, ".git")) {
 		return
 	}
-	_ = os.Chmod(dir, 0o700) //nolint:gosec // a folder
+	_ = os.Chmod(dir, 0o700)
 	entries, _ := os.ReadDir(dir)
 	// What marks the folder as regenerable goes last, so that a second attempt knows it too.
 	var marks []string

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/belay-cli/belay/internal/fault"
@@ -54,10 +53,6 @@ type Saved struct {
 
 func (s *Session) trashFolder() string { return filepath.Join(string(s.Parent), trashName, s.ID) }
 
-func inTrash(path string) bool {
-	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), trashName)
-}
-
 // A part is a checkout or a guest of a removed session.
 type part struct {
 	*Checkout
@@ -71,7 +66,7 @@ func (s *Session) parts() []part {
 		for i := range list {
 			name := s.ID + "-" + strconv.Itoa(len(parts))
 			p := part{Checkout: &list[i], trashed: list[i].in(s.trashFolder()), pin: "refs/belay/trash/" + name}
-			p.trashed.GitDir = filepath.Join(string(p.CommonDir), "belay", "trash", name)
+			p.trashed.GitDir = p.trashed.Repo.RetiredEntry(name)
 			parts = append(parts, p)
 		}
 	}
@@ -165,7 +160,7 @@ func (l *Locked) moveToTrash() error {
 	}
 	if l.Adopted {
 		// Its neighbours may be a repository's files.
-		_ = os.WriteFile(filepath.Join(string(l.Parent), trashName, ".gitignore"), []byte("*\n"), 0o666) //nolint:gosec // no secret
+		_ = os.WriteFile(filepath.Join(string(l.Parent), trashName, ".gitignore"), []byte("*\n"), 0o666)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func (l *Locked) Rename(ctx context.Context, name string, folderLater bool) erro
 // MoveFolder completes a rename that left the folder for later.
 func (l *Locked) MoveFolder(ctx context.Context) error {
 	if l.MoveTo == "" || l.Usable() != nil {
-		return nil //nolint:nilerr // the move waits until the session is mended
+		return nil // the move waits until the session is mended
 	}
 	if err := l.beginMove(&Intent{Op: OpRename, Name: l.Name, Folder: l.MoveTo}); err != nil {
 		return err

@@ -41,6 +41,12 @@ func (l *Locked) restore(ctx context.Context, name string) error {
 	if err := l.checkRoom(intent); err != nil {
 		return err
 	}
+	for _, p := range l.parts() {
+		if p.Saved != nil && !p.Saved.Incomplete && !exists(p.trashed.Path) {
+			l.Workspace.Warn(p.trashed.Path + " has been deleted, so only committed and staged files come back")
+			p.Saved.Incomplete = true
+		}
+	}
 	if err := l.unslim(ctx); err != nil {
 		return err
 	}

@@ -80,17 +80,24 @@ func (f slimmedFile) describes(info fs.FileInfo) bool {
 func (l *Locked) survey(ctx context.Context) (manifest, error) {
 	var m manifest
 	for _, p := range l.parts() {
-		if p.Saved == nil || p.trashed.Verify() != nil || canonical(p.trashed.Path) != p.trashed.Path {
+		if p.Saved == nil || !p.trashed.HasEntry() || !isDir(p.trashed.Path) || isDir(filepath.Join(p.trashed.Path, ".git")) ||
+			canonical(p.trashed.Path) != p.trashed.Path {
 			continue
 		}
-		if err := l.repin(ctx, p); err != nil {
-			return m, err
+		if p.Saved.Incomplete && p.Saved.Tip != "" {
+			if err := p.trashed.EnsureIndex(ctx, p.Saved.Tip); err != nil {
+				return m, err
+			}
 		}
 		index, err := p.trashed.ReadIndex(ctx)
 		if err != nil {
 			continue // with a damaged index nothing is known to be safe to delete
 		}
+		// This comes first because it needs no room on the disk.
 		if err := l.Workspace.deleteRegenerable(ctx, p.trashed, index); err != nil {
+			return m, err
+		}
+		if err := l.repin(ctx, p); err != nil {
 			return m, err
 		}
 		if err := m.add(ctx, p, index); err != nil {
@@ -102,11 +109,6 @@ func (l *Locked) survey(ctx context.Context) (manifest, error) {
 
 // repin catches what someone staged or committed between the first pin and the move.
 func (l *Locked) repin(ctx context.Context, p part) error {
-	if p.Saved.Incomplete && p.Saved.Tip != "" {
-		if err := p.trashed.EnsureIndex(ctx, p.Saved.Tip); err != nil {
-			return err
-		}
-	}
 	first, err := p.Repo().Resolve(ctx, p.pin)
 	if err != nil {
 		return err
@@ -156,7 +158,7 @@ func (m *manifest) add(ctx context.Context, p part, index git.Index) error {
 func walk(top string, visit func(rel string, entry fs.DirEntry) error) error {
 	return filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || file == top {
-			return nil //nolint:nilerr // what cannot be read is kept
+			return nil // what cannot be read is kept
 		}
 		return visit(filepath.ToSlash(file[len(top)+1:]), entry)
 	})

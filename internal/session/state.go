@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
@@ -70,6 +71,12 @@ func (op Op) doing() string {
 	return "changing it"
 }
 
+// Vanished reports whether nothing is left of the session but its record: the
+// folder is gone, and so is each repository.
+func (s *Session) Vanished() bool {
+	return !exists(s.Path()) && !slices.ContainsFunc(s.Repos, func(c Checkout) bool { return exists(string(c.CommonDir)) })
+}
+
 // Usable refuses a session that nothing should run in.
 func (s *Session) Usable() error { return s.refuseState(s.Condition()) }
 
@@ -92,15 +99,14 @@ func (s *Session) remedies(state State) []fault.Hint {
 	hints := &fault.Error{}
 	switch {
 	case state == Creating:
-		hints.To("see when it is ready", "belay", "ls")
+		return hints.To("see when it is ready", "belay", "ls").Hints
 	case state == Missing:
-		hints.To("save its commits and staged files to the trash, and free the name", "belay", "rm", "--force", s.Name)
+		return hints.To("save its commits and staged files to the trash, and free the name", "belay", "rm", "--force", s.Name).Hints
 	case state == HalfMade && s.Intent.Op == OpCreate:
-		hints.To("remove it", "belay", "rm", s.Name)
+		return hints.To("remove it", "belay", "rm", s.Name).Hints
 	default:
-		hints.To("mend it", "belay", "doctor", "--fix").To("move it to the trash", "belay", "rm", "--force", s.Name)
+		return hints.To("mend it", "belay", "doctor", "--fix").To("move it to the trash", "belay", "rm", "--force", s.Name).Hints
 	}
-	return hints.Hints
 }
 
 // Repair reconnects a damaged session's folders to their repositories. It changes no file of the work.

@@ -105,9 +105,7 @@ func (s *Session) inTrash(ctx context.Context, change func(*Locked) error) error
 
 func (l *Locked) purge(ctx context.Context) error {
 	l.Trash.Purging = true
-	if err := l.saveTrashed(); err != nil {
-		return err
-	}
+	_ = l.saveTrashed() // a full disk is the very time to go on
 	err := removeTree(l.trashFolder())
 	for _, p := range l.parts() {
 		err = errors.Join(err, removeTree(p.trashed.GitDir))

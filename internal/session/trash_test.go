@@ -55,9 +55,9 @@ func TestSlimmingFollowsNoLink(t *testing.T) {
 
 // A fuse is a context that ends at the nth time that it is asked.
 type fuse struct {
-	context.Context //nolint:containedctx // it is one
-	left            atomic.Int32
-	cancel          context.CancelFunc
+	context.Context
+	left   atomic.Int32
+	cancel context.CancelFunc
 }
 
 func (f *fuse) Err() error {
@@ -88,11 +88,27 @@ func TestSlimmingWaitsForSomeoneWhoStillWorksThere(t *testing.T) {
 	s := f.remove(f.create(Options{Name: "fix"}))
 	f.must(s.Sweep(t.Context(), Occupants{Processes: []Process{{Pid: 1, Dir: s.trashFolder()}}}))
 	f.equal(f.left(s), []string{".gitignore", "b.txt", "src/a.txt"})
-	f.sh(s.trashFolder(), "echo late > c; git add c")
+	f.sh(s.trashFolder(), "echo late >> b.txt")
 	f.sweep(s)
-	f.equal(len(f.left(s)), 0)
-	f.collectGarbage()
-	f.equal(f.sh(f.restore(s, "").Path(), "git show :c; cat c"), "late\nlate")
+	f.equal(f.left(s), []string{"b.txt"})
+}
+
+func TestGitTypedInTheTrashCannotTouchTheNextSessionOfThatName(t *testing.T) {
+	f := newFixture(t)
+	removed := f.remove(f.create(Options{Name: "fix"}))
+	next := f.create(Options{Name: "fix"})
+	before := f.snapshot(next.Path())
+	f.sh(removed.trashFolder(), "rm b.txt; git commit -qam stray 2>&1 | grep 'belay trash ls'")
+	f.equal(f.snapshot(next.Path()), before)
+}
+
+func TestTrashDeletedByHandGivesBackWhatGitKnew(t *testing.T) {
+	f := newFixture(t)
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "echo staged > c; git add c")
+	s = f.remove(s)
+	f.must(os.RemoveAll(string(s.Parent)))
+	f.equal(f.sh(f.restore(s, "").Path(), "git status --porcelain"), "A  c")
 }
 
 func TestDisposableSessionGoesOnlyIfItHeldNothing(t *testing.T) {

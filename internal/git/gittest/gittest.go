@@ -71,7 +71,7 @@ type T interface {
 func Sh(t T, dir, script string) string {
 	t.Helper()
 	const helpers = `commit() { printf '%b\n' "${2:-$1}" > "$1"; git add -- "$1"; git commit -qm "$1: $2"; }` + "\n"
-	cmd := exec.Command("sh", "-ec", helpers+script) //nolint:gosec,noctx // the test's own script
+	cmd := exec.Command("sh", "-ec", helpers+script)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	out, err := cmd.Output()
