@@ -117,3 +117,19 @@ func TestResumeAllAfterAReboot(t *testing.T) {
 	equal(t, resumed(anywhere), "silent skipped")
 	equal(t, len(world.JSON[[]listedJob](w, 0, "ps")), 2)
 }
+
+func TestOpenCodesConversationFollowsARename(t *testing.T) {
+	w := newWorld(t)
+	// Like OpenCode, it works in the folder on the session's record, which an import sets.
+	w.Script("opencode", `record=$HOME/.local/share/opencode/folder
+		case $1 in
+		session) printf '[{"id":"ses_1","directory":"%s","updated":%s999}]' "$(cat "$record")" "$(date +%s)" ;;
+		export) echo "all of $2" ;;
+		import) grep -q "all of ses_1" "$2" && echo "$PWD" >"$record" ;;
+		--session) cat "$record" ;;
+		*) mkdir -p "${record%/*}"; echo "$PWD" >"$record" ;;
+		esac`)
+	w.Belay("run", "-s", "old", "opencode")
+	w.Belay("rename", "old", "new")
+	equal(t, w.Belay("resume", "new").Stdout, folder(w, "new")+"\n")
+}

@@ -38,6 +38,10 @@ func (a *App) At(dir string) *App {
 
 // PlanResume finds the way back to s's agent, or refuses. No way sends a prompt.
 func (a *App) PlanResume(ctx context.Context, s *session.Session) (Resumption, error) {
+	return a.planResume(ctx, s, false)
+}
+
+func (a *App) planResume(ctx context.Context, s *session.Session, dryRun bool) (Resumption, error) {
 	a.ReapInPassing(ctx)
 	live, err := a.Jobs().InSession(s.ID)
 	if err != nil {
@@ -56,7 +60,8 @@ func (a *App) PlanResume(ctx context.Context, s *session.Session) (Resumption, e
 	if err := s.Usable(); err != nil {
 		return Resumption{}, err
 	}
-	command, err := resumeCommand(ctx, s)
+	defer a.Waiting("looking for the conversation of session %s", s.Name)()
+	command, err := resumeCommand(ctx, s, dryRun)
 	if err != nil {
 		return Resumption{}, err
 	}
@@ -77,7 +82,7 @@ func MainJob(s *session.Session, live []job.Record) (job.Record, bool) {
 	return job.Record{}, false
 }
 
-func resumeCommand(ctx context.Context, s *session.Session) ([]string, error) {
+func resumeCommand(ctx context.Context, s *session.Session, dryRun bool) ([]string, error) {
 	refuse := func(why string, command string) error {
 		return fault.Refuse("session %s has %w: %s", s.Name, ErrNothingToResume, why).
 			To("start afresh there", "belay", "run", "-s", s.Name, command)
@@ -97,7 +102,11 @@ func resumeCommand(ctx context.Context, s *session.Session) ([]string, error) {
 		}
 		began = []string{run.Name}
 	}
-	saved, found, err := lastConversation(ctx, s, began)
+	search, err := conversationSearch(s, began)
+	if err != nil {
+		return nil, err
+	}
+	saved, found, err := agent.LastSaved(ctx, search)
 	switch {
 	case found:
 	case run.Conversation != "":
@@ -107,7 +116,11 @@ func resumeCommand(ctx context.Context, s *session.Session) ([]string, error) {
 	default:
 		return nil, refuse(agent.Title(run.Name)+" has kept no conversation from it", run.Name)
 	}
-	return agent.ResumeCommand(began, saved), nil
+	command := agent.ResumeCommand(began, saved)
+	if dryRun {
+		return command, nil
+	}
+	return agent.FollowMove(ctx, search, saved, command)
 }
 
 // keepLimits holds an agent to the caps and isolation of its last run, which are
@@ -182,7 +195,7 @@ func (a *App) ResumeAll(ctx context.Context, dryRun bool) ([]Resumed, error) {
 }
 
 func (a *App) resumeDetached(ctx context.Context, s *session.Session, dryRun bool) (jobID *string, err error) {
-	plan, err := a.PlanResume(ctx, s)
+	plan, err := a.planResume(ctx, s, dryRun)
 	switch {
 	case err != nil || dryRun:
 		return nil, err
@@ -210,9 +223,9 @@ func (r Resumed) concluded(err error) Resumed {
 	return r
 }
 
-// lastConversation finds the newest that the agent which command starts has held
+// conversationSearch asks for what the agent that command starts has kept from
 // where s's latest agent ran, under this name of the session or an earlier one.
-func lastConversation(ctx context.Context, s *session.Session, command []string) (agent.Saved, bool, error) {
+func conversationSearch(s *session.Session, command []string) (agent.Search, error) {
 	subdir := string(s.Use.Agent.Subdir)
 	search := agent.Search{Command: command, Dir: filepath.Join(s.Path(), subdir), Since: s.Created}
 	for _, former := range s.Former {
@@ -220,16 +233,16 @@ func lastConversation(ctx context.Context, s *session.Session, command []string)
 	}
 	env, err := s.Environ(os.Environ(), search.Dir)
 	if err != nil {
-		return agent.Saved{}, false, err
+		return search, err
 	}
 	// The agent's own variables may move its files, as CLAUDE_CONFIG_DIR does.
 	table, _ := s.Workspace.Config.Agent(s.Use.Agent.Name)
 	own, err := table.Env.Get()
 	if err != nil {
-		return agent.Saved{}, false, err
+		return search, err
 	}
 	search.Env = append(env, own.Expand(s.Vars())...)
-	return agent.LastSaved(ctx, search)
+	return search, nil
 }
 
 // DefaultAgent is the agent to offer: the configured one, else the first that is installed.
