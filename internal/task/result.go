@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"errors"
+	"math"
 )
 
 // Status says how a run of a task ended.
@@ -72,7 +73,8 @@ func AddCost(a, b *float64) *float64 {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	return new(*a + *b)
+	// To a billionth, or ten times 0.1 would stay under a budget of 1.
+	return new(math.Round((*a+*b)*1e9) / 1e9)
 }
 
 // A Result is how a run of a task ended. Its counts cover all runs so far.

@@ -77,6 +77,7 @@ func TestNextStep(t *testing.T) {
 		{"fallback has its own model", func(o *Opening) { o.Fallbacks, o.Spec.Model, o.Spec.CrashRetries = []string{"second"}, "big", 0 },
 			[][]Entry{crash}, RunAgent{Attempt: Attempt{Number: 2, Agent: "second", Why: WhyFallback}}},
 		{"budget stops retries", budget, [][]Entry{spend(1.5), judged("a", false)}, Finish{Blocked, CauseBudget, "spent $1.50 of a budget of $1.00"}},
+		{"budget is met exactly", budget, slices.Repeat([][]Entry{spend(0.1)}, 10), Finish{Blocked, CauseBudget, "spent $1.00 of a budget of $1.00"}},
 		{"budget keeps finished work", budget, [][]Entry{spend(1.5), judged("a", true)}, Finish{Status: Complete}},
 		{"follow-up", nil, [][]Entry{judged("a", true), told}, run(2, WhyFollowUp, 0)},
 		{"follow-up delivered", nil, [][]Entry{told, judged("a", true)}, Finish{Status: Complete}},
