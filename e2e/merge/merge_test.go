@@ -194,6 +194,17 @@ func TestAWorkspaceIsCheckedAsAWhole(t *testing.T) {
 	w.Contains(result.Stdout, "work: main already has all of fix", "web: fast-forwarded", "api: fast-forwarded")
 }
 
+func TestChecksSeeTheIncludedFilesOfARootThatIsNoRepository(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	w.Sh(`mkdir web; echo '{"projects": {"web": "git@example.com:o/web.git"}}' >.meta
+		echo 'test -e web/one.txt' >check.sh; echo check.sh >.worktreeinclude`)
+	w.In("web").Repository()
+	session(w, "fix", "cd web; "+commit("one"))
+	w.Belay("merge", "fix", "--verify", "sh check.sh")
+	want(w.In("web"), history, "one,first")
+}
+
 // A stand-in for git kills belay just before, or just after, its nth call that writes.
 func TestKilledAtAnyWriteAWorkspaceLandsOnce(t *testing.T) {
 	git, err := exec.LookPath("git")

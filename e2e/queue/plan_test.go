@@ -12,12 +12,12 @@ const twoSteps = `{"tasks": [
 func (b bench) answers(name, answer string) { b.Write(b.Path(name), answer) }
 
 func TestASpecBecomesMergedWork(t *testing.T) {
-	b := newBench(t, "")
+	b := newBench(t, "verify = ['test -e b.txt']")
 	b.answers("answer", "Here it is:\n```json\n"+twoSteps+"\n```\n")
 	b.answers("plan", `touch scribble; cat "$ROOT/answer"`)
 	b.Write(b.Path("spec.md"), "\ufeffMake two files.\r\n")
 	planned := b.Belay("queue", "plan", "--file", b.Path("spec.md"), "--review")
-	b.Contains(planned.Stdout, "1  First", "check test -e second", "3  Validate the whole", "after 1, 2", "check cmp first second")
+	b.Contains(planned.Stdout, "1  First", "check test -e b.txt\n       check test -e second", "3  Validate the whole", "after 1, 2", "check cmp first second")
 	b.want("git status --short; belay ls --json", "[]")
 	for _, states := range []string{"waiting waiting waiting", "merged waiting waiting", "merged merged waiting"} {
 		b.Contains(b.drain(2, "--merge").Stderr, "awaits your review")

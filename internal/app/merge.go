@@ -135,9 +135,11 @@ func (m *merging) land(ctx context.Context, l *session.Locked) (Merged, error) {
 	}
 	merged.Landings, err = m.mergeSite(l.Workspace).Land(ctx, request)
 	if conflict, ok := errors.AsType[*merge.Conflict](err); ok {
-		return merged, fault.Refuse("%w; nothing was changed", err).
-			To("have an agent resolve it", m.again("--resolve")...).
-			To("resolve it in the session yourself", "git", "-C", conflictDir(l.Session, conflict), "merge", conflict.Target)
+		refusal := fault.Refuse("%w; nothing was changed", err)
+		if !m.Resolve {
+			refusal = refusal.To("have an agent resolve it", m.again("--resolve")...)
+		}
+		return merged, refusal.To("resolve it in the session yourself", "git", "-C", conflictDir(l.Session, conflict), "merge", conflict.Target)
 	}
 	for i, landing := range merged.Landings {
 		merged.heads[l.Repos[i].Name] = landing.Head

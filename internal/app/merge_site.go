@@ -74,6 +74,9 @@ func (m *merging) prepareScratch(ctx context.Context, root string) error {
 			return err
 		}
 	}
+	if err := scratch.IncludeLoose(ctx); err != nil {
+		return err
+	}
 	if !hasHook(scratch.Workspace.Config, config.PostCreate) {
 		return nil
 	}

@@ -95,7 +95,13 @@ func (a *App) Plan(ctx context.Context, plan queue.Plan, onEvent func(task.Event
 	if err != nil {
 		return nil, err
 	}
-	plan.Template.Spec.Prompt = ""
+	template := &plan.Template.Spec
+	// The agent's checks add to the configured ones, which a task's own would replace.
+	if template.Prompt = ""; len(template.Verify) == 0 {
+		if template.Verify, err = w.Config.Verify.Get(); err != nil {
+			return nil, err
+		}
+	}
 	planner := a.at(w.Root, a.Narrator).planner(inLane(w.Config, plan.Template), nil, onEvent)
 	return queueOf(w).AddPlan(ctx, plan, planner)
 }

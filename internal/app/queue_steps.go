@@ -238,7 +238,7 @@ func (e *executor) Land(ctx context.Context, order queue.Order, report func(task
 	spec := inLane(w.Config, t)
 	o := MergeOptions{
 		Name: s.Name, Verify: spec.Verify, Verified: t.Work.Heads, Keep: true, AfterTask: true,
-		Resolve: true, Agent: spec.Agent, Model: spec.Model, OnEvent: report,
+		Resolve: !order.BudgetSpent, Agent: spec.Agent, Model: spec.Model, OnEvent: report,
 	}
 	if t.Delivery.Squash {
 		o.Strategy = config.MergeSquash

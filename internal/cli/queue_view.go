@@ -34,6 +34,7 @@ type queueView struct {
 	tally   queue.Tally
 	since   time.Time // when the present batch of work began
 	greeted bool
+	warned  map[string]bool
 }
 
 type queueRow struct {
@@ -44,7 +45,7 @@ type queueRow struct {
 
 func newQueueView(ctx context.Context, c *console, settings queue.Settings, redraws bool) *queueView {
 	return &queueView{
-		console: c, settings: settings, rows: map[queue.ID]*queueRow{},
+		console: c, settings: settings, rows: map[queue.ID]*queueRow{}, warned: map[string]bool{},
 		redraws: redraws && !c.quiet && isTerminal(c.stderr) && os.Getenv("TERM") != "dumb",
 		report:  func(since time.Time) { c.archiveReport(ctx, since) },
 	}
@@ -125,9 +126,9 @@ func (v *queueView) Reported(id queue.ID, event task.Event) {
 	case task.ToolCall:
 		v.Doing(id, strings.TrimSuffix(e.Name+": "+e.Input, ": "))
 	case task.Verify:
-		v.Doing(id, map[bool]string{true: "passed: ", false: "failed: "}[e.Passed]+e.Command)
+		v.Doing(id, fmt.Sprintf("%s: status %d", e.Command, e.ExitCode))
 	case task.Warning:
-		v.Warn(e.Message)
+		v.warnOnce(id, e.Message)
 	case task.Question:
 		v.above(func() {
 			t := v.rows[id].task
@@ -135,6 +136,16 @@ func (v *queueView) Reported(id queue.ID, event task.Event) {
 			(&taskProgress{console: v.console, session: t.Work.Session, responseTimeout: t.Spec.ResponseTimeout}).show(e)
 		})
 	}
+}
+
+// warnOnce spares the person what every task of one agent would say again.
+func (v *queueView) warnOnce(id queue.ID, message string) {
+	v.above(func() {
+		if !v.warned[message] {
+			v.warned[message] = true
+			v.console.Warn(fmt.Sprintf("task %s: %s", id, message))
+		}
+	})
 }
 
 func (v *queueView) Surveyed(tally queue.Tally) {

@@ -17,9 +17,14 @@ import (
 type Conflict struct {
 	Label, Target string
 	Files         []string // relative to the workspace
+	// Left says what a resolver has left of it, if one has tried.
+	Left string
 }
 
 func (c *Conflict) Error() string {
+	if c.Left != "" {
+		return fmt.Sprintf("%s conflicts with %s, and the agent left %s in %s", c.Label, c.Target, c.Left, text.List(c.Files, 20))
+	}
 	return fmt.Sprintf("%s conflicts with %s in %s", c.Label, c.Target, text.List(c.Files, 20))
 }
 

@@ -216,7 +216,7 @@ func TestAConflictWithoutMarkersNeedsADecision(t *testing.T) {
 	f.sh("r", "git rm -q b; save gone")
 	req := f.request(config.MergeAuto)
 	req.Resolve = f.agent("true")
-	f.refuses(req, "left the conflict in b as it was")
+	f.refuses(req, "left it undecided in b")
 	req.Resolve = f.agent("rm b")
 	f.lands(req, MergeCommit)
 	f.want("r", "echo *", "a one")

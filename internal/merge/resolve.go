@@ -178,38 +178,44 @@ func (b *build) resolve(ctx context.Context, d *draft, p Problem) (done resoluti
 	if err != nil {
 		return done, err
 	}
-	if err := d.refuseMarkers(ctx, done.tree, slices.Concat(p.Files, edited)); err != nil {
+	marked, err := d.withMarkers(ctx, done.tree, slices.Concat(p.Files, edited))
+	if err != nil {
 		return done, err
 	}
-	if untouched := slices.DeleteFunc(unstaged, func(file string) bool { return slices.Contains(edited, file) }); len(untouched) > 0 {
-		return done, fault.Refuse("the agent left the conflict in %s as it was", text.List(d.inWorkspace(untouched), 20))
-	}
-	if p.Kind != UncommittedWork {
-		d.resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.resolved, p.Files))))
-	}
-	return done, nil
+	return done, d.judge(p, marked, slices.DeleteFunc(unstaged, func(file string) bool { return slices.Contains(edited, file) }))
 }
 
-// refuseMarkers allows a file as many marker-like lines as one side of it had:
+// judge refuses files that still have markers, and conflicts that were never touched.
+func (d *draft) judge(p Problem, marked, untouched []string) error {
+	switch {
+	case len(marked) > 0 && p.Kind == UncommittedWork:
+		return fault.Refuse("the uncommitted work has conflict markers in %s", text.List(d.inWorkspace(marked), 20))
+	case len(marked) > 0:
+		return fault.Refuse("%w", &Conflict{Label: p.Label, Target: p.Target, Files: d.inWorkspace(marked), Left: "conflict markers"})
+	case len(untouched) > 0:
+		return fault.Refuse("%w", &Conflict{Label: p.Label, Target: p.Target, Files: d.inWorkspace(untouched), Left: "it undecided"})
+	case p.Kind != UncommittedWork:
+		d.resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.resolved, p.Files))))
+	}
+	return nil
+}
+
+// withMarkers allows a file as many marker-like lines as one side of it had:
 // documentation and test data may have some on purpose.
-func (d *draft) refuseMarkers(ctx context.Context, tree string, files []string) error {
+func (d *draft) withMarkers(ctx context.Context, tree string, files []string) (marked []string, err error) {
 	var counts [3]map[string]int
 	for i, side := range []string{tree, d.onto, d.Head} {
-		var err error
 		if counts[i], err = d.Repo.CountMarkers(ctx, side, files); err != nil || len(counts[0]) == 0 {
-			return err
+			return nil, err
 		}
 	}
-	var marked []string
 	for file, count := range counts[0] {
 		if count > max(counts[1][file], counts[2][file]) {
 			marked = append(marked, file)
 		}
 	}
-	if slices.Sort(marked); len(marked) > 0 {
-		return fault.Refuse("the agent left conflict markers in %s", text.List(d.inWorkspace(marked), 20))
-	}
-	return nil
+	slices.Sort(marked)
+	return marked, nil
 }
 
 func (d *draft) changedPaths(ctx context.Context, from, to string) ([]string, error) {

@@ -12,7 +12,7 @@ import (
 // progress.
 type claim struct {
 	queue *Queue
-	id    ID
+	task  Task // as it was claimed
 	lock  *store.Lock
 }
 
@@ -36,8 +36,8 @@ func (q *Queue) claim(ctx context.Context, among Selection, deliver Delivery) (c
 		if err != nil {
 			return err
 		}
-		c = &claim{queue: q, id: t.ID, lock: lock}
 		t.begin(deliver)
+		c = &claim{queue: q, task: *t, lock: lock}
 		tx.put(*t)
 		return nil
 	})
@@ -66,7 +66,7 @@ func (t *Task) begin(deliver Delivery) {
 // and returns the task. An edit that ends its run releases the claim.
 func (c *claim) update(edit func(*transaction, *Task) error) (t Task, err error) {
 	err = c.queue.change(context.Background(), func(tx *transaction) error {
-		if t, err = tx.get(c.id); err != nil {
+		if t, err = tx.get(c.task.ID); err != nil {
 			return err
 		}
 		if err := edit(tx, &t); err != nil {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,7 +18,8 @@ type Runner struct {
 	Observer Observer
 	Settings
 
-	abort context.CancelCauseFunc // stops every worker
+	abort        context.CancelCauseFunc // stops every worker
+	stopSpending context.CancelCauseFunc // stops only the steps that cost money
 
 	mu     sync.Mutex
 	budget budget
@@ -83,13 +85,15 @@ func (r *Runner) Run(ctx context.Context) (Tally, error) {
 		return Tally{}, err
 	}
 	r.budget = budget{limitUSD: r.BudgetUSD, startUSD: start.SpentUSD}
-	work, abort := context.WithCancelCause(ctx)
+	free, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	r.abort = abort
+	work, stopSpending := context.WithCancelCause(free)
+	defer stopSpending(nil)
+	r.abort, r.stopSpending = abort, stopSpending
 
 	s := &shift{endings: make(chan ending)}
 	for work.Err() == nil {
-		if err := r.fill(work, s); err != nil {
+		if err := r.fill(work, free, s); err != nil {
 			abort(err)
 		} else if s.busy == 0 && r.rest(s) {
 			break
@@ -99,27 +103,31 @@ func (r *Runner) Run(ctx context.Context) (Tally, error) {
 	for s.busy > 0 {
 		r.collect(s, <-s.endings)
 	}
-	err = r.wrapUp(ctx, s, context.Cause(work))
+	err = r.wrapUp(ctx, s, cmp.Or(context.Cause(free), context.Cause(work)))
 	return s.Tally, err
 }
 
-// fill gives a task to every free worker that can have one.
-func (r *Runner) fill(ctx context.Context, s *shift) error {
+// fill gives a task to every free worker that can have one. The context work is
+// free, cut short by the budget.
+func (r *Runner) fill(work, free context.Context, s *shift) error {
 	// Spending comes first: another runner may have used the budget up.
-	if err := r.survey(ctx, s); err != nil {
+	if err := r.Queue.change(free, func(tx *transaction) error { r.observeSpending(tx.SpentUSD); return nil }); err != nil {
 		return err
 	}
-	for s.busy < r.Workers && ctx.Err() == nil && (!r.Once || s.busy+len(s.Ran) == 0) {
-		c, snapshot, err := r.Queue.claim(ctx, r.Among, r.Delivery)
+	mayClaim := func() bool { return s.busy < r.Workers && work.Err() == nil && (!r.Once || s.busy+len(s.Ran) == 0) }
+	if !mayClaim() {
+		return r.survey(free, s)
+	}
+	for mayClaim() {
+		c, snapshot, err := r.Queue.claim(free, r.Among, r.Delivery)
 		if err != nil {
 			return err
 		}
 		if c != nil {
-			i := slices.IndexFunc(snapshot.Tasks, func(t Task) bool { return t.ID == c.id })
-			w := &worker{Runner: r, claim: c, task: snapshot.Tasks[i]}
+			w := &worker{Runner: r, claim: c, task: c.task}
 			s.busy, s.worked = s.busy+1, true
 			go func() {
-				err := w.work(ctx)
+				err := w.work(work, free)
 				s.endings <- ending{w.task, err}
 			}()
 		}
@@ -210,13 +218,13 @@ func (r *Runner) observeSpending(totalUSD float64) float64 {
 		r.Observer.Warn(warning)
 	}
 	if r.budget.spent() {
-		r.abort(task.ErrBudget)
+		r.stopSpending(task.ErrBudget)
 	}
 	return r.budget.spentUSD
 }
 
-func (r *Runner) budgetLeft() float64 {
+func (r *Runner) budgetLeft() (usd float64, spent bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.budget.left()
+	return r.budget.left(), r.budget.spent()
 }

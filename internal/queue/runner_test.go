@@ -202,6 +202,24 @@ func TestTheBudgetStopsRunningTasksAndResumeFreesThem(t *testing.T) {
 	wantStates(t, q, "1:complete 2:complete 3:complete")
 }
 
+func TestWorkThatUsedTheBudgetUpStillLands(t *testing.T) {
+	q := Open(t.TempDir())
+	add(t, q, "a")
+	add(t, q, "b")
+	b := &bench{
+		run: func(context.Context, Order, func(task.Event)) task.Result {
+			return task.Result{Status: task.Complete, CostUSD: new(2.0)}
+		},
+		land: func(ctx context.Context, _ Order, _ func(task.Event)) task.Result {
+			return task.Result{Status: task.Complete, Merged: ctx.Err() == nil}
+		},
+	}
+	if tally := b.drain(t, q, Settings{BudgetUSD: 1, Delivery: merging.Delivery}); tally.Pause == nil {
+		t.Error("the queue is not paused")
+	}
+	wantStates(t, q, "1:merged 2:waiting")
+}
+
 func TestALoginFailurePausesTheQueue(t *testing.T) {
 	q := Open(t.TempDir())
 	add(t, q, "a")

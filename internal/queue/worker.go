@@ -17,6 +17,8 @@ type Order struct {
 	Follows []Work `json:"follows,omitempty"`
 	// BudgetUSD is what is left of the runner's budget; zero if it has none.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
+	// BudgetSpent forbids starting an agent.
+	BudgetSpent bool `json:"budget_spent,omitempty"`
 }
 
 // An Outcome is how a step ended. Any status but complete ends the task's run.
@@ -46,16 +48,21 @@ type worker struct {
 	task  Task
 }
 
-func (w *worker) work(ctx context.Context) error {
+// work lands what has been paid for even when the budget has ended the context paid.
+func (w *worker) work(paid, free context.Context) error {
 	defer w.claim.lock.Remove()
 	for w.task.State == Running {
 		w.Observer.Changed(w.task)
+		ctx := paid
+		if w.task.Step == StepLand || w.task.Step == StepTidy {
+			ctx = free
+		}
 		record, err := w.step(ctx)
 		if err == nil {
 			w.task, err = w.claim.update(record)
 		}
 		if err != nil {
-			return fmt.Errorf("task %s: %w", w.claim.id, err)
+			return fmt.Errorf("task %s: %w", w.claim.task.ID, err)
 		}
 	}
 	w.Observer.Changed(w.task)
@@ -95,7 +102,8 @@ func (w *worker) step(ctx context.Context) (recorder, error) {
 }
 
 func (w *worker) order(ctx context.Context) (Order, error) {
-	order := Order{Task: w.task, BudgetUSD: w.budgetLeft()}
+	order := Order{Task: w.task}
+	order.BudgetUSD, order.BudgetSpent = w.budgetLeft()
 	err := w.Queue.change(ctx, func(tx *transaction) error {
 		for _, id := range w.task.After {
 			// One that has been removed since the claim has nothing to give.
@@ -134,7 +142,17 @@ func (w *worker) run(ctx context.Context, order Order) recorder {
 }
 
 func (w *worker) land(ctx context.Context, order Order) recorder {
-	outcome := w.Executor.Land(ctx, order, w.report)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	outcome := w.Executor.Land(ctx, order, func(event task.Event) {
+		w.report(event)
+		// Only an agent at work on a conflict uses anything.
+		if _, used := event.(task.Usage); used {
+			if _, spent := w.budgetLeft(); spent {
+				cancel(task.ErrBudget)
+			}
+		}
+	})
 	result, conclude := outcome.Result, w.conclude(ctx, outcome.Result)
 	return func(tx *transaction, t *Task) error {
 		if outcome.Work.SessionID != "" {
@@ -182,7 +200,7 @@ func (w *worker) stop(ctx context.Context, result task.Result) recorder {
 		case <-time.After(stopRace):
 		}
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, task.ErrBudget) {
+	if cause := context.Cause(ctx); errors.Is(cause, task.ErrBudget) && w.task.Step != StepReplan {
 		result = task.Result{Status: task.Blocked, Cause: task.CauseBudget}
 	} else if cause != nil {
 		return func(_ *transaction, t *Task) error { t.requeue(); return nil }
@@ -206,7 +224,7 @@ func (w *worker) stop(ctx context.Context, result task.Result) recorder {
 
 // report records spending as it happens, so that every runner's budget sees it.
 func (w *worker) report(event task.Event) {
-	w.Observer.Reported(w.claim.id, event)
+	w.Observer.Reported(w.claim.task.ID, event)
 	used, ok := event.(task.Usage)
 	if !ok {
 		return
@@ -219,7 +237,7 @@ func (w *worker) report(event task.Event) {
 	})
 	if err != nil {
 		// A budget that cannot be counted cannot be kept.
-		w.abort(fmt.Errorf("record what task %s spent: %w", w.claim.id, err))
+		w.abort(fmt.Errorf("record what task %s spent: %w", w.claim.task.ID, err))
 	}
 	w.observeSpending(total)
 }
