@@ -162,6 +162,7 @@ func TestBlockedQueueTaskIsToldAndReported(t *testing.T) {
 	b.Belay("queue", "add", "--after", "1", "Second")
 	b.Contains(b.Exits(2, "belay", "queue", "run", "--until-empty").Stderr, "the report is")
 	b.Contains(b.Belay("report", "-o", "-").Stdout, "1 blocked", "1 waiting", "belay queue retry 1", "<path")
+	b.Contains(b.Belay("history", "--why").Stdout, "in session fix", "test -e d")
 
 	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "make d"), told{"fix", "requeued"})
 	b.Belay("queue", "run", "--until-empty")

@@ -41,6 +41,7 @@ func (a *App) LastFailure(name string) (*Failure, error) {
 			}
 		case e.Exit == nil || e.Exit.Category == job.Success:
 		case e.Exit.Category == job.Interrupted && e.Exit.Reason != job.ByReboot:
+		case e.Origin == job.FromQueue && e.Exit.Category == job.Failure: // it only passes on how its tasks did
 		case !slices.ContainsFunc(tasks, func(t job.Entry) bool { return partOf(t, e) }):
 			return &Failure{Entry: e}, nil
 		}
