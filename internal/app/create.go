@@ -74,6 +74,9 @@ func (a *App) setUp(ctx context.Context, l *session.Locked) error {
 			return nil
 		}
 	}
+	if ctx.Err() != nil {
+		a.say("stopped; undoing what was done")
+	}
 	ctx = context.WithoutCancel(ctx)
 	defer a.sweepLater(l.Workspace)
 	if l.Intent != nil && l.Intent.Op == session.OpCreate {

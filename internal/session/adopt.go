@@ -29,13 +29,19 @@ func (w *Workspace) Strays() ([]string, error) {
 			return nil, err
 		}
 		for _, tree := range linked {
-			// A hidden folder beside the sessions is a scratch checkout of belay's own.
-			if isDir(tree.Path) && w.owner(tree.Path) == nil && !strings.HasPrefix(filepath.Base(tree.Path), ".") && !within(string(w.home), tree.Path) {
+			if isDir(tree.Path) && w.owner(tree.Path) == nil && !isScratch(tree.Path) {
 				paths = append(paths, tree.Path)
 			}
 		}
 	}
 	return distinct(paths), nil
+}
+
+// ScratchPrefix starts the name of the folder in which a merge is checked.
+const ScratchPrefix = "belay-merge-"
+
+func isScratch(path string) bool {
+	return strings.Contains(path, string(filepath.Separator)+ScratchPrefix)
 }
 
 // owner returns the session, of any workspace, that path is in.

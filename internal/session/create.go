@@ -64,7 +64,10 @@ func (w *Workspace) Create(ctx context.Context, o Options) (*Locked, []Origin, e
 	if err != nil {
 		return nil, nil, err
 	}
-	origins, err := l.build(ctx, plans, o)
+	var origins []Origin
+	if err = inParent(l.Path(), func() error { return os.MkdirAll(l.Path(), 0o777) }); err == nil {
+		origins, err = l.build(ctx, plans, o)
+	}
 	if err == nil {
 		err = l.includeLoose(ctx, plans[0])
 	}
@@ -148,16 +151,7 @@ func (w *Workspace) reserveName(ctx context.Context, name, parent string, plans 
 		return nil, err
 	}
 	return s.enrol(func() error {
-		if err := w.checkFree(s.Name, s.Path(), ""); err != nil {
-			return err
-		}
-		if err := checkVacant(s.Path()); err != nil {
-			return err
-		}
-		if err := s.checkUnregistered(s.Repos); err != nil {
-			return err
-		}
-		return inParent(s.Path(), func() error { return os.MkdirAll(s.Path(), 0o777) })
+		return cmp.Or(w.checkFree(s.Name, s.Path(), ""), checkVacant(s.Path()), s.checkUnregistered(s.Repos))
 	})
 }
 

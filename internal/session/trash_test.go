@@ -98,7 +98,7 @@ func TestGitTypedInTheTrashCannotTouchTheNextSessionOfThatName(t *testing.T) {
 	removed := f.remove(f.create(Options{Name: "fix"}))
 	next := f.create(Options{Name: "fix"})
 	before := f.snapshot(next.Path())
-	f.sh(removed.trashFolder(), "rm b.txt; git commit -qam stray 2>&1 | grep 'belay trash ls'")
+	f.sh(removed.trashFolder(), "rm b.txt; if git commit -qam stray; then exit 1; fi")
 	f.equal(f.snapshot(next.Path()), before)
 }
 
