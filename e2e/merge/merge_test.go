@@ -194,6 +194,15 @@ func TestAWorkspaceIsCheckedAsAWhole(t *testing.T) {
 	w.Contains(result.Stdout, "work: main already has all of fix", "web: fast-forwarded", "api: fast-forwarded")
 }
 
+func TestAWorkspaceHasOneQueue(t *testing.T) {
+	w := workspace(t)
+	w.Config("agent = 'a'\n[agents.a]\nheadless = ['sh', '-c', 'echo x >>web/log; echo x >>api/log']\n")
+	w.In("web").Belay("queue", "add", "First")
+	w.In("api").Belay("queue", "add", "Second", "--after", "1")
+	w.In("api").Belay("queue", "run", "--merge", "--squash", "--until-empty")
+	want(w, "cat web/log api/log | grep -c x; git -C web rev-list --count main; belay ls --json", "4\n3\n[]")
+}
+
 func TestChecksSeeTheIncludedFilesOfARootThatIsNoRepository(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)

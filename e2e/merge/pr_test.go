@@ -79,7 +79,19 @@ func TestWithoutAWorkingGhNothingIsPushed(t *testing.T) {
 	bare := w.With("PATH=" + w.Path("only") + ":" + filepath.Dir(world.Binary()))
 	w.Contains(bare.Exits(1, world.Binary(), "pr", "fix").Stderr, "not on PATH")
 	w.Contains(bare.Exits(1, world.Binary(), "new", "--pr", "7").Stderr, "not on PATH")
+	w.Contains(bare.Exits(1, world.Binary(), "queue", "run", "--pr").Stderr, "not on PATH")
 	want(w, pushed, "")
+}
+
+func TestAQueuedTaskWaitsForGhToBeLoggedIn(t *testing.T) {
+	w := withRemote(t)
+	w.Config("agent = 'a'\n[agents.a]\nheadless = ['sh', '-c', 'echo run >>runs; echo Fix it']\n")
+	w.Belay("queue", "add", "-s", "fix", "Fix it")
+	w.Write(w.Path("logged-out"), "")
+	w.Contains(w.Exits(2, "belay", "queue", "run", "--pr", "--until-empty").Stderr, "not logged in")
+	w.Sh(`rm "$ROOT/logged-out"; belay queue retry 1`)
+	w.Contains(w.Belay("queue", "run", "--until-empty").Stderr, "task 1 complete", "pull/7")
+	want(w, pushed+"; git show fix:runs", "Fix it,first\nrun")
 }
 
 // contribute puts a commit on the remote alone, under the given refs.

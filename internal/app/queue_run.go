@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/gh"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/notify"
@@ -46,6 +47,11 @@ func (a *App) checkQueue(ctx context.Context, settings queue.Settings) (*session
 	w, err := a.Workspace()
 	if err != nil {
 		return nil, err
+	}
+	if settings.Delivery.PR {
+		if err := gh.Installed(); err != nil {
+			return nil, err
+		}
 	}
 	_, verifyErr := w.Config.Verify.Get()
 	if err := cmp.Or(verifyErr, checkTrust(w.Config, config.PostCreate, config.PostTask, config.PreRemove, config.PostRemove)); err != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -94,6 +95,19 @@ func (c Client) Create(ctx context.Context, p Proposal) (string, error) {
 	return words[len(words)-1], nil
 }
 
+// Installed returns the error that every call would give if gh is missing.
+func Installed() error {
+	if _, err := exec.LookPath("gh"); err != nil {
+		return notInstalled()
+	}
+	return nil
+}
+
+func notInstalled() error {
+	return fault.Fail("pull requests need gh, GitHub's command line, which is not on PATH; it is at https://cli.github.com").
+		To("log in, once it is installed", "gh", "auth", "login")
+}
+
 // needsLogin is gh's exit status when it has no credentials.
 const needsLogin = 4
 
@@ -109,8 +123,7 @@ func (c Client) run(ctx context.Context, stdin string, args ...string) ([]byte, 
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case cannotStart && start.NotFound():
-		return nil, fault.Fail("pull requests need gh, GitHub's command line, which is not on PATH; it is at https://cli.github.com").
-			To("log in, once it is installed", "gh", "auth", "login")
+		return nil, notInstalled()
 	case err == nil:
 		return stdout.Bytes(), nil
 	case result.Status == keeper.Status{}:

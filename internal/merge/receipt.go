@@ -65,11 +65,12 @@ func (d *draft) withLanded(ctx context.Context, receipts []receipt) (string, err
 		if err == nil && landed {
 			landed, err = contains(ctx, d.Repo, d.Head, r.Head)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return "", err
-		} else if landed && r.Head == d.onto {
-			break
-		} else if landed {
+		case landed && r.Head == d.onto:
+			return d.onto, nil
+		case landed:
 			return d.Repo.Join(ctx, d.onto, r.Head)
 		}
 	}

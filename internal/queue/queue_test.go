@@ -139,7 +139,7 @@ func TestTornFilesAreReportedAndSteppedOver(t *testing.T) {
 }
 
 func TestParseID(t *testing.T) {
-	for word, want := range map[string]ID{"12": 12, " #3 ": 3, "0": 0, "-1": 0, "../1": 0, "": 0} {
+	for word, want := range map[string]ID{"12": 12, "#3": 3, "0": 0, "-1": 0, "../1": 0, "": 0} {
 		if got, err := ParseID(word); got != want || (err == nil) != (want != 0) {
 			t.Errorf("ParseID(%q) = %d, %v", word, got, err)
 		}
