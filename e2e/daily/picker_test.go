@@ -106,7 +106,9 @@ func TestPickerRenamesRemovesAndUndoes(t *testing.T) {
 
 func TestPickerStartsDetachesStopsAndResumes(t *testing.T) {
 	w := newWorld(t)
+	w.Belay("new", "older")
 	win := openPicker(w)
+	win.press("nbad name\r", "it contains a space")
 	win.press("nfix\r", "Command to run in fix: claude")
 	win.press(" 'the prompt'\r", "agent ready")
 	equal(t, lastCall(w, 1), "fix: the prompt")
@@ -152,7 +154,7 @@ func TestPickerCleansUp(t *testing.T) {
 	win.press("p", "Removed 1 session", "0 can go", `p prune`)
 	equal(t, w.Exists(folder(w, "spent")), false)
 	equal(t, w.Exists(folder(w, "unsaved")), true)
-	win.press("u", "Restored 1 session", `spent +idle`)
+	win.press("u", "Restored 1 session", `> spent +idle`)
 }
 
 func TestPickerOpensBeforeGitAnswers(t *testing.T) {

@@ -241,7 +241,7 @@ func conversationSearch(s *session.Session, command []string) (agent.Search, err
 	if err != nil {
 		return search, err
 	}
-	search.Env = append(env, own.Expand(s.Vars())...)
+	search.Env = slices.Concat(env, own.Expand(s.Vars()))
 	return search, nil
 }
 

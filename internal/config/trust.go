@@ -18,7 +18,7 @@ import (
 	"github.com/belay-cli/belay/internal/text"
 )
 
-// TrustVariable, set to 1, approves every repository's settings. It is for CI,
+// TrustVariable approves every repository's settings when it is 1. It is for CI,
 // and must not be passed on to jobs.
 const TrustVariable = "BELAY_TRUST"
 

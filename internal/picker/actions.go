@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/text"
 )
 
@@ -86,7 +87,9 @@ func (m *model) attach(s Session) tea.Cmd {
 
 func (m *model) askNew() tea.Cmd {
 	m.ask("Name of the new session (empty for any):", "", func(name string) tea.Cmd {
-		if slices.ContainsFunc(m.sessions, func(s Session) bool { return s.Name == name }) {
+		if err := session.CheckName(name); name != "" && err != nil {
+			m.report("", err)
+		} else if slices.ContainsFunc(m.sessions, func(s Session) bool { return s.Name == name }) {
 			m.report("", fmt.Errorf("there is already a session %s", name))
 		} else {
 			m.askCommand(name)
@@ -195,7 +198,14 @@ func (m *model) undoLast() tea.Cmd {
 	}
 	step := m.undo[len(m.undo)-1]
 	m.undo = m.undo[:len(m.undo)-1]
-	return m.perform("Undoing", func(ctx context.Context) result { return m.finished(step.done, step.run(ctx), undoStep{}) })
+	before := m.sessions
+	return m.perform("Undoing", func(ctx context.Context) result {
+		report := m.finished(step.done, step.run(ctx), undoStep{})
+		return func() tea.Cmd {
+			m.moveToNewcomer(before)
+			return report()
+		}
+	})
 }
 
 func (m *model) toggleCleanUp() tea.Cmd {

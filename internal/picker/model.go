@@ -51,12 +51,28 @@ func newModel(backend Backend, title, command string) *model {
 
 // begin readies the model for a run, whose first frame already has the list.
 func (m *model) begin(c *calls) error {
+	started, before := m.choice.Action == Start, m.sessions
 	m.calls, m.choice = c, Choice{}
 	m.busy, m.leaving, m.typedAhead = "", false, nil
 	m.loader = loader{work: map[string]inspection{}}
 	sessions, err := m.backend.Sessions(c.ctx)
 	m.setSessions(sessions)
+	if started {
+		m.moveToNewcomer(before)
+	}
 	return err
+}
+
+// moveToNewcomer selects the session that the person has just made or brought
+// back, since that is what their next key is meant for.
+func (m *model) moveToNewcomer(before []Session) {
+	isNew := func(s Session) bool {
+		return !slices.ContainsFunc(before, func(old Session) bool { return old.ID == s.ID })
+	}
+	if i := slices.IndexFunc(m.sessions, isNew); i >= 0 {
+		m.setFilter("")
+		m.cursor = i
+	}
 }
 
 func (m *model) Init() tea.Cmd {
