@@ -156,6 +156,9 @@ func TestTimeout(t *testing.T) {
 }
 
 func TestCtrlBreakComesBeforeTermination(t *testing.T) {
+	if os.Getenv("WINEPREFIX") != "" {
+		t.Skip("Wine 8 delivers no CTRL_BREAK")
+	}
 	cmd := playing(t.Context(), "tidy")
 	cmd.Grace = 20 * time.Second
 	_, next, output := converse(t, cmd)
@@ -202,7 +205,11 @@ func TestShimIsFoundAndItsArgumentsStayText(t *testing.T) {
 		_, _ = cmd.Wait()
 		return got, json.Unmarshal(stderr.Bytes(), &got)
 	}
-	for _, arg := range []string{"plain", "", "two words", "a&echo>made", "a|b", "(^)", "!PATH!", `back\`, "%PATH%", "100%"} {
+	args := []string{"plain", "", "two words", "a&echo>made", "a|b", "(^)", "!PATH!", `back\`}
+	if os.Getenv("WINEPREFIX") == "" { // Wine's cmd expands what %* has expanded to
+		args = append(args, "%PATH%", "100%")
+	}
+	for _, arg := range args {
 		if got, err := run(arg, "last"); !slices.Equal(got, []string{arg, "last"}) {
 			t.Errorf("%q arrived as %q (%v)", arg, got, err)
 		}

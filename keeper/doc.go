@@ -42,6 +42,15 @@
 // or editor on the person's display that is neither headless nor automated.
 // Cmd.Spare changes the list.
 //
+// # Systems
+//
+// The above is Linux. macOS has no way to adopt orphans, so there the keeper follows
+// the job through the process table, and a process that clears its environment and
+// forks twice quickly can escape. On Windows the keeper holds a job object, which the
+// kernel empties when the keeper ends, and every stopping signal is CTRL_BREAK. Probe
+// says what this machine gives. The macOS code has not run on a Mac, and the Windows
+// code only under Wine.
+//
 // # Limits
 //
 // Work handed to a daemon outside the job, such as Docker or systemd, is not the

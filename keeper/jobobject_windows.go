@@ -79,7 +79,11 @@ func (j jobObject) release() { _ = j.setLimits(&windows.JOBOBJECT_EXTENDED_LIMIT
 func (j jobObject) terminate() { _ = windows.TerminateJobObject(j.handle, proc.KilledCode) }
 
 func (j jobObject) holds(pid int) bool {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	// Wine wants the wider right, which an elevated process does not grant.
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_INFORMATION, false, uint32(pid))
+	if err != nil {
+		process, err = windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	}
 	if err != nil {
 		return false
 	}

@@ -17,7 +17,7 @@ import (
 type PseudoConsole struct{ Handle windows.Handle }
 
 // Terminal is what stands for the slave side of a pty on Windows.
-type Terminal = *os.File
+type Terminal = *PseudoConsole
 
 // A link is the caller's end of a keeper.
 type link struct {
@@ -31,7 +31,7 @@ type link struct {
 func (c *Cmd) launch(where placement) (*link, error) {
 	switch where {
 	case ownTerminal:
-		return launch(birth{console: windows.Handle(c.Terminal.Fd())})
+		return launch(birth{console: c.Terminal.Handle})
 	case inheritGroup:
 		return launch(birth{})
 	default:

@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"os"
+	"runtime"
 	"syscall"
 
 	"github.com/belay-cli/belay/internal/proc"
@@ -33,6 +34,8 @@ func probe() []Support {
 			"a job is killed at once, with what it runs through sudo"),
 		support("isolation", tryIsolation(), "under --isolate the kernel ends a job even if every belay process is killed"),
 		support("limits", tryLimits(), "--memory and --max-processes cap a job"),
+		support("tested", unless(runtime.GOARCH == "amd64", "on "+runtime.GOARCH+" this code is only compiled; its tests have run on amd64"),
+			"all of this is tested on Linux, with real processes and terminals"),
 	}
 }
 

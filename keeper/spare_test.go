@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -33,7 +34,7 @@ func TestSpareList(t *testing.T) {
 		{name: "firefox", args: "firefox https://example.com/headless", environ: desktop, spared: true},
 		{name: "firefox", args: "firefox -headless", environ: desktop},
 		{name: "firefox", args: "firefox", environ: desktop + " MOZ_HEADLESS=1"},
-		{name: "firefox", args: "firefox", environ: "PATH=/bin"},
+		{name: "firefox", args: "firefox", environ: "PATH=/bin", spared: runtime.GOOS != "linux"},
 		{name: "chrome", args: "chrome_--remote-debugging-pipe_about:blank", environ: desktop},
 		{name: "chrome", args: "chrome --type=renderer", environ: desktop},
 		{name: "code", args: "code .", environ: desktop, spared: true},

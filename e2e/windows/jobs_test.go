@@ -21,6 +21,8 @@ import (
 
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/proc"
+	"github.com/belay-cli/belay/internal/term"
+	"github.com/belay-cli/belay/keeper"
 )
 
 const patience = time.Minute
@@ -28,6 +30,7 @@ const patience = time.Minute
 var belay = os.Getenv("BELAY_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	keeper.Main()
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		play(os.Args[1])
 		return
@@ -81,8 +84,13 @@ type world struct {
 }
 
 func newWorld(t *testing.T) world {
-	w := world{t, t.TempDir()}
-	t.Cleanup(func() { _ = w.command(context.Background(), "shutdown").Run() })
+	home, err := os.MkdirTemp("", "belay") // short enough for a job's socket
+	w := world{t, home}
+	w.must(err)
+	t.Cleanup(func() {
+		_ = w.command(context.Background(), "shutdown").Run()
+		_ = os.RemoveAll(home)
+	})
 	return w
 }
 
@@ -160,10 +168,10 @@ func TestDetachedGrandchildDiesWithAKilledBelay(t *testing.T) {
 			w.must(err)
 			view := w.running()
 			grandchild, command, front := w.identify(pid), w.identify(view.Pid), w.identify(run.Process.Pid)
-			keeper := w.identify(command.Parent)
+			holder := w.identify(command.Parent)
 
 			if strings.Contains(victims, "keeper") {
-				w.must(keeper.Signal(syscall.SIGKILL))
+				w.must(holder.Signal(syscall.SIGKILL))
 			}
 			if strings.Contains(victims, "front") {
 				_ = front.Signal(syscall.SIGKILL) // it may have followed its keeper already
@@ -171,7 +179,7 @@ func TestDetachedGrandchildDiesWithAKilledBelay(t *testing.T) {
 			if victims == "nobody" {
 				w.exits(0, "stop", view.ID)
 			}
-			w.awaitEnd(grandchild.ID, command.ID, keeper.ID, front.ID)
+			w.awaitEnd(grandchild.ID, command.ID, holder.ID, front.ID)
 			_ = run.Wait()
 			if live := w.jobs(); len(live) > 0 {
 				t.Errorf("live jobs: %+v", live)
@@ -192,15 +200,30 @@ func TestStatusesAndRefusals(t *testing.T) {
 	}
 }
 
-func TestBackgroundJobRunsOnAPseudoConsoleAndStops(t *testing.T) {
+func TestCommandOnAPseudoConsoleEnds(t *testing.T) {
+	w := world{T: t}
+	pty, err := term.OpenPty(term.Size{}.Usable())
+	w.must(err)
+	defer pty.Close()
+	cmd := keeper.Command(self(), "failure")
+	cmd.Terminal = pty.Slave
+	if result, err := cmd.Run(); result.Status.Code != 7 {
+		t.Errorf("%+v (%v)", result, err)
+	}
+	for pty.ReadPending(make([]byte, 4096)) > 0 { // it must not wait for ever
+		continue
+	}
+}
+
+func TestBackgroundJobIsLoggedAndStops(t *testing.T) {
+	if os.Getenv("WINEPREFIX") != "" {
+		t.Skip("Wine 8 has no Unix sockets, and its pseudo console passes on no output")
+	}
 	w := newWorld(t)
-	w.exits(0, "start", "--name", "web", "--grace", "200ms", self(), "grandchild")
+	w.exits(0, "start", "--name", "web", "--grace", "200ms", "--ready-log", "[0-9]+", self(), "grandchild")
 	command := w.identify(w.running().Pid)
-	// Wine's pseudo console passes on no output.
-	for began := time.Now(); os.Getenv("WINEPREFIX") == "" && !strings.Contains(w.exits(0, "logs", "web"), strconv.Itoa(command.Pid)); {
-		if time.Since(began) > patience {
-			t.Fatal("its output is not in the log")
-		}
+	if log := w.exits(0, "logs", "web"); !strings.Contains(log, strconv.Itoa(command.Pid)) {
+		t.Errorf("its log: %q", log)
 	}
 	if w.exits(0, "stop", "web"); command.Alive() {
 		t.Error("it outlived stop")

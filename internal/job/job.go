@@ -35,7 +35,7 @@ type Spec struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	Terminal       *os.File
+	Terminal       keeper.Terminal
 	ShareTerminal  bool
 	Foreground     *keeper.Foreground // set to stand in for the command
 

@@ -38,7 +38,7 @@ func (r Registry) Ask(id string, request Request) error {
 	switch {
 	case err != nil || rec.Exit != nil:
 		return err
-	case !rec.Here():
+	case !rec.Here() && !rec.Trace.Inside(): // an isolated job can ask from its own namespace
 		return fault.Fail("job %s runs on another machine or in another container (%s); stop it there", rec.Title(), rec.Scope.Host)
 	}
 	request.Asker = os.Getpid()
@@ -56,6 +56,8 @@ func (r Registry) Ask(id string, request Request) error {
 	switch err := rec.Trace.Stop(); {
 	case err != nil && !errors.Is(err, keeper.ErrGone) && !errors.Is(err, keeper.ErrElsewhere):
 		return fmt.Errorf("stop job %s: %w", rec.Title(), err)
+	case !rec.Here():
+		return err
 	case err != nil && rec.Detached: // between two runs
 		_ = rec.Front.Signal(syscall.SIGTERM)
 	}

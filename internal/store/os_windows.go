@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -36,4 +37,18 @@ func removeLock(l *Lock) {
 	_ = os.Remove(path)
 }
 
-func openToRead(path string) (*os.File, error) { return os.Open(path) }
+func openToRead(path string) (*os.File, error) { return openFile(path, os.O_RDONLY) }
+
+// openFile waits out the moment in which a file is being replaced, deleted or scanned
+// for viruses. Windows reports one that is half deleted as forbidden.
+func openFile(path string, flag int) (*os.File, error) {
+	const patience = 2 * time.Second
+	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		file, err := os.OpenFile(path, flag, 0o600)
+		busy := errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
+		if !busy || time.Since(began) > patience {
+			return file, err
+		}
+		time.Sleep(pause)
+	}
+}
