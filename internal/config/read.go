@@ -20,7 +20,7 @@ import (
 const (
 	maxFileSize = 1 << 20
 	maxDepth    = 32
-	maxValues   = 20000
+	maxValues   = 10000
 )
 
 // FileError is a fault in a file that a person wrote.
