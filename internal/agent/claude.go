@@ -33,7 +33,7 @@ func claudeSaved(f *finder) ([]Saved, error) {
 		}](line)
 		if entry.Type == "user" && !entry.IsSidechain {
 			// Different paths can share a folder, so the entry has the last word.
-			*t = transcript{id: entry.SessionID, dir: entry.Cwd, spoken: true}
+			t.id, t.dir, t.spoken = entry.SessionID, entry.Cwd, true
 		}
 		return t.spoken
 	})

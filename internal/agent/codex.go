@@ -36,7 +36,7 @@ func codexSaved(f *finder) ([]Saved, error) {
 				if day < earliest {
 					continue
 				}
-				found, err := f.transcripts(day, "", readCodexTranscript)
+				found, err := f.transcripts(day, "", f.readCodexTranscript)
 				if err != nil {
 					return nil, err
 				}
@@ -47,15 +47,19 @@ func codexSaved(f *finder) ([]Saved, error) {
 	return all, nil
 }
 
-// readCodexTranscript needs only the first line: Codex writes the file when the
-// first turn starts.
-func readCodexTranscript(line []byte, t *transcript) bool {
-	meta := decode[struct {
+func (f *finder) readCodexTranscript(line []byte, t *transcript) bool {
+	entry := decode[struct {
+		Type    string
 		Payload struct {
-			ID, Cwd string
-			Source  struct{ Subagent json.RawMessage }
+			Type, Role, ID, Cwd string
+			Source              struct{ Subagent json.RawMessage }
 		}
-	}](line).Payload
-	*t = transcript{id: meta.ID, dir: meta.Cwd, spoken: meta.Source.Subagent == nil}
-	return true
+	}](line)
+	if p := entry.Payload; entry.Type == "session_meta" {
+		t.id, t.dir = p.ID, p.Cwd
+		wanted, _ := f.match(p.Cwd)
+		return !wanted || p.Source.Subagent != nil
+	}
+	t.spoken = entry.Payload.Type == "message" && entry.Payload.Role == "user"
+	return t.spoken
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 )
 
 func geminiProfile() profile {
@@ -41,15 +42,25 @@ func geminiSaved(f *finder) ([]Saved, error) {
 		}
 		return []string{filepath.Join(home, "tmp", projects[dir], "chats")}
 	}
-	return f.transcriptsByDir(folders, func(line []byte, t *transcript) bool {
-		entry := decode[struct{ SessionID, Kind, Type string }](line)
-		if entry.SessionID != "" {
-			t.id = entry.SessionID
+	return f.transcriptsByDir(folders, readGeminiTranscript)
+}
+
+// readGeminiTranscript reads to the last message, because Gemini adds summaries
+// to old files and so makes them look new.
+func readGeminiTranscript(line []byte, t *transcript) bool {
+	entry := decode[struct{ SessionID, Kind, Type, Timestamp string }](line)
+	if entry.SessionID != "" {
+		t.id = entry.SessionID
+	}
+	// Gemini and its hooks open a conversation with messages in the user's role.
+	own := bytes.Contains(line, []byte(`[{"text":"<session_context>`)) || bytes.Contains(line, []byte(`[{"text":"<hook_context>`))
+	if entry.Type == "gemini" || entry.Type == "user" && !own {
+		t.spoken = true
+		if at, err := time.Parse(time.RFC3339, entry.Timestamp); err == nil {
+			t.updated = at
 		}
-		// Gemini opens every conversation with a message of its own in the user's role.
-		t.spoken = entry.Type == "gemini" || entry.Type == "user" && !bytes.Contains(line, []byte("<session_context>"))
-		return t.spoken || entry.Kind == "subagent"
-	})
+	}
+	return entry.Kind == "subagent"
 }
 
 func geminiAdapter() adapter {

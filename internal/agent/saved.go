@@ -88,6 +88,7 @@ type transcriptReader func(line []byte, t *transcript) bool
 type transcript struct {
 	id, dir string
 	spoken  bool
+	updated time.Time // if the file's own time will not do
 }
 
 // transcripts reads the recent .jsonl files directly in folder. dir is where
@@ -106,12 +107,12 @@ func (f *finder) transcripts(folder, dir string, read transcriptReader) ([]Saved
 		if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(f.Since) {
 			continue
 		}
-		file, t := filepath.Join(folder, entry.Name()), transcript{dir: dir}
+		file, t := filepath.Join(folder, entry.Name()), transcript{dir: dir, updated: info.ModTime()}
 		if err := readTranscript(file, &t, read); unlessMissing(err) != nil {
 			return nil, err
 		}
-		if ok, moved := f.match(t.dir); ok && t.spoken && t.id != "" && !strings.HasPrefix(t.id, "-") {
-			found = append(found, Saved{ID: t.id, File: file, Updated: info.ModTime(), Moved: moved})
+		if ok, moved := f.match(t.dir); ok && t.spoken && !t.updated.Before(f.Since) && t.id != "" && !strings.HasPrefix(t.id, "-") {
+			found = append(found, Saved{ID: t.id, File: file, Updated: t.updated, Moved: moved})
 		}
 	}
 	return found, nil

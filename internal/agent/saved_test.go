@@ -21,11 +21,12 @@ func keep(t *testing.T, name, home, dir, id string, spoken bool) string {
 		header, prompt = `{"type":"mode"}`, fmt.Sprintf(`{"type":"user","sessionId":%q,"cwd":%q}`, id, dir)
 	case Codex:
 		file = ".codex/sessions/" + time.Now().Format("2006/01/02")
-		prompt = fmt.Sprintf(`{"type":"session_meta","payload":{"source":"cli","id":%q,"cwd":%q}}`, id, dir)
+		prompt = `{"type":"response_item","payload":{"type":"message","role":"user"}}`
+		header = fmt.Sprintf(`{"type":"session_meta","payload":{"source":"cli","id":%q,"cwd":%q}}`, id, dir)
 	case Gemini:
 		write(t, filepath.Join(home, ".gemini/projects.json"), `{"projects":{"/w/a.b":"a.b","/w/a-b":"a-b"}}`)
 		file = ".gemini/tmp/" + filepath.Base(dir) + "/chats"
-		header = fmt.Sprintf(`{"sessionId":%q,"kind":"main"}`+"\n"+`{"type":"user","content":"<session_context>"}`, id)
+		header = fmt.Sprintf(`{"sessionId":%q,"kind":"main"}`+"\n"+`{"type":"user","content":[{"text":"<hook_context>"}]}`, id)
 		prompt = `{"type":"user","content":"hi"}`
 	case Pi:
 		file = ".pi/agent/sessions/-" + strings.ReplaceAll(dir, "/", "-") + "--"
@@ -66,4 +67,15 @@ func TestLastSavedFindsOnlyTheDirectorysOwn(t *testing.T) {
 			expect("after a rename", "newer", true)
 		})
 	}
+}
+
+func TestASummaryDoesNotMakeAGeminiConversationTheLatest(t *testing.T) {
+	home := t.TempDir()
+	for _, id := range []string{"2026-02-02", "2026-01-01"} {
+		write(t, keep(t, Gemini, home, "/w/a.b", id, true),
+			`{"sessionId":"`+id+`"}`, `{"type":"gemini","timestamp":"`+id+`T00:00:00.000Z"}`, `{"$set":{"summary":"x"}}`)
+	}
+	saved, _, err := LastSaved(t.Context(), Search{Command: []string{Gemini}, Dir: "/w/a.b", Env: []string{"HOME=" + home}})
+	must(t, err)
+	same(t, "id", saved.ID, "2026-02-02")
 }
