@@ -99,6 +99,15 @@ func TestInsideAnIsolatedJobDoneWorksAndPersistIsRefused(t *testing.T) {
 	equal(w, "live jobs", len(ps(w)), 0)
 }
 
+func TestRemovingASessionStopsAnIsolatedJobAndTheJobsInsideIt(t *testing.T) {
+	w := isolatingWorld(t).Repository()
+	w.Belay("run", "-d", "-s", "work", "--isolate", "sh", "-c", `belay start sleep 180; echo >"$ROOT/up"; sleep 180`)
+	w.Marked("up")
+	equal(w, "live jobs", len(ps(w)), 2)
+	w.Belay("rm", "--force", "work")
+	equal(w, "live jobs afterwards", len(ps(w)), 0)
+}
+
 func TestIsolatedJobAtATerminalIsSuspendedAndInterrupted(t *testing.T) {
 	w := isolatingWorld(t)
 	shell := w.Shell()

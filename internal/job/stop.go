@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -86,11 +87,22 @@ func (r Registry) Stop(ctx context.Context, id string) (Record, error) {
 // StopAll stops jobs in parallel. It returns the records of those that it could ask.
 func (r Registry) StopAll(ctx context.Context, jobs []Record) ([]Record, error) {
 	return inParallel(jobs, func(rec Record) (*Record, error) {
+		if r.endsWithAnother(rec, jobs) {
+			return nil, store.WaitFree(ctx, r.lockPath(rec.ID))
+		}
 		stopped, err := r.Stop(ctx, rec.ID)
 		if stopped.ID == "" {
 			return nil, err
 		}
 		return &stopped, err
+	})
+}
+
+// endsWithAnother reports whether rec is inside an isolated job among jobs. It cannot
+// be asked from out here, and need not be.
+func (r Registry) endsWithAnother(rec Record, jobs []Record) bool {
+	return !rec.Here() && slices.ContainsFunc(r.Lineage(rec), func(outer Record) bool {
+		return outer.Trace.Isolated && outer.Here() && slices.ContainsFunc(jobs, func(listed Record) bool { return listed.ID == outer.ID })
 	})
 }
 

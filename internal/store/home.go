@@ -52,12 +52,12 @@ func (h Home) IsPrivate() (bool, error) {
 
 // create opens a private file, making its folder if that is missing.
 func create(path string, flag int) (*os.File, error) {
-	f, err := os.OpenFile(path, flag|os.O_CREATE, 0o600)
+	f, err := openFile(path, flag|os.O_CREATE)
 	if !os.IsNotExist(err) {
 		return f, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), FolderMode); err != nil {
 		return nil, fmt.Errorf("make a folder for belay's state: %w", err)
 	}
-	return os.OpenFile(path, flag|os.O_CREATE, 0o600)
+	return openFile(path, flag|os.O_CREATE)
 }

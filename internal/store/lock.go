@@ -141,7 +141,7 @@ func WaitFree(ctx context.Context, path string) error {
 
 func probe(path string, mode lockMode) error {
 	// NFS tests a lock properly only through a writable handle.
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	file, err := openFile(path, os.O_RDWR)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

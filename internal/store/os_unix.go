@@ -36,3 +36,5 @@ func removeLock(l *Lock) {
 func openToRead(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
+
+func openFile(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, 0o600) }
