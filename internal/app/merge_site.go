@@ -25,7 +25,7 @@ func (a *App) mergeSite(w *session.Workspace) merge.Site {
 		// Beside the sessions, so that relative paths out of the checkout lead where theirs do.
 		Scratch: func() (string, error) {
 			dir, err := w.WorktreesDir()
-			return filepath.Join(dir, "belay-merge-"+filepath.Base(w.StateDir)), err
+			return filepath.Join(dir, session.ScratchPrefix+filepath.Base(w.StateDir)), err
 		},
 		WithRepoLock: w.WithRepoLock, Waiting: a.Waiting, Say: a.Narrator.Say,
 	}
