@@ -69,13 +69,13 @@ func (l spareList) spares(c candidate) bool {
 	case "ssh-agent", "gpg-agent", "watchman":
 		return true
 	case "tmux":
-		return c.daemon && c.name != "tmux: client" && onDefaultTmuxSocket(c.args())
+		return c.daemon && c.name != "tmux: client" && onDefaultTmuxSocket(c.args()) && !c.sets("TMUX_TMPDIR")
 	case "screen":
 		return firstWord(c.args()) == "SCREEN" && !c.sets("SCREENDIR")
 	case "zellij":
 		return slices.Contains(c.args(), "--server") && !c.sets("ZELLIJ_SOCKET_DIR")
 	case "ssh":
-		return isControlMaster(c.args())
+		return c.daemon && isControlMaster(c.args())
 	case "git", "git-credential-":
 		return c.daemon && isGitUpkeep(c.args())
 	case "chrome", "google-chrome", "chromium", "chromium-browse", "firefox", "firefox-bin", "firefox-esr",

@@ -16,6 +16,8 @@ func TestSpareList(t *testing.T) {
 		{name: "tmux: server", args: "tmux -f -S -L default new -S", spared: true},
 		{name: "tmux: server", args: "tmux -S /tmp/private new"},
 		{name: "tmux: server", args: "tmux -2Ltest new"},
+		{name: "tmux: server", args: "tmux new", environ: "TMUX_TMPDIR=/tmp/private"},
+		{name: "ssh", args: "ssh -M host make", foreground: true},
 		{name: "tmux: client", args: "tmux attach"},
 		{name: "tmux: server", args: "tmux", list: "!tmux"},
 		{name: "tmux: server", args: "tmux", list: "!tmux tmux", spared: true},
