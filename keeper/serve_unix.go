@@ -34,6 +34,8 @@ type server struct {
 	deadline  *time.Timer
 	recheck   *time.Timer
 	interval  time.Duration
+	exits     int // since the stopping signal
+	checked   int // exits at the last recheck
 }
 
 type command struct {
@@ -196,7 +198,7 @@ func (s *server) ask(sig syscall.Signal) {
 	if sig == syscall.SIGTERM {
 		sig = cmp.Or(s.StopSignal, sig)
 	}
-	s.phase = asking
+	s.phase, s.exits = asking, 0
 	s.sweeper.ask(sig)
 	s.deadline.Reset(s.Trace.Grace)
 	s.startRechecks()
@@ -222,6 +224,8 @@ func (s *server) recheckNow() {
 		return
 	}
 	switch {
+	case s.phase == asking && s.checked < s.exits && s.exits < len(s.sweeper.met):
+		s.checked = s.exits // those that were asked are still dying, and a walk would only slow them
 	case s.phase == asking:
 		s.sweeper.askStragglers()
 	case s.phase == killing && !s.sweeper.kill():
@@ -242,7 +246,7 @@ func (s *server) collect(look bool) {
 	look = look || s.follower != nil
 	for listings := 0; ; listings++ {
 		exits, childless := s.waitAll()
-		if exits > 0 {
+		if s.exits += exits; exits > 0 {
 			listings = 0
 		}
 		switch {

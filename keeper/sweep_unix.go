@@ -168,8 +168,11 @@ func (s *sweeper) ask(sig syscall.Signal) {
 // askStragglers asks the processes that were born, or hidden, while ask made its
 // list. One that could be a clean-up's helper is left to the grace.
 func (s *sweeper) askStragglers() {
-	for _, m := range s.members() {
-		if !s.met[m.ID] && (!s.handled || m.Start < s.askedAt) {
+	members := s.members()
+	// One that waits for the signal, as with sigwait, shows no handler; but it lives on.
+	cleaning := s.handled || slices.ContainsFunc(members, func(m member) bool { return s.met[m.ID] })
+	for _, m := range members {
+		if !s.met[m.ID] && (!cleaning || m.Start < s.askedAt) {
 			s.askOne(m)
 		}
 	}
