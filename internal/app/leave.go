@@ -3,8 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/belay-cli/belay/internal/agent"
@@ -85,12 +83,11 @@ func (a *App) hasConversation(ctx context.Context, s *session.Session) (converse
 	if run == nil || run.Conversation != "" {
 		return run != nil, true
 	}
-	search := agent.Search{Command: store.Strings(run.Command), Dir: filepath.Join(s.Path(), string(run.Subdir)), Since: s.Created}
-	for _, former := range s.Former {
-		search.Former = append(search.Former, filepath.Join(string(former), string(run.Subdir)))
+	found := false
+	search, err := conversationSearch(s, store.Strings(run.Command))
+	if err == nil {
+		_, found, err = agent.LastSaved(ctx, search)
 	}
-	search.Env, _ = s.Environ(os.Environ(), search.Dir)
-	_, found, err := agent.LastSaved(ctx, search)
 	if err != nil {
 		a.warn("%v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	mathrand "math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,6 +40,14 @@ func CheckName(name string) error {
 	return fault.Fail("%s cannot name a session and its branch: %s", text.Quote(name), problem)
 }
 
+// fold makes equal the names that this system's usual file system takes for one file.
+func fold(name string) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
 // A TakenError says that a name belongs to a session.
 type TakenError struct{ Session *Session }
 
@@ -57,12 +66,14 @@ func (w *Workspace) checkFree(name, folder, self string) error {
 			names, folders = append(names, s.Intent.Name), append(folders, s.Intent.Folder)
 		}
 		overlaps := func(other store.Raw) bool {
-			return other != "" && (within(string(other), folder) || within(folder, string(other)))
+			return other != "" && (within(fold(string(other)), fold(folder)) || within(fold(folder), fold(string(other))))
 		}
 		switch {
 		case s.ID == self:
 		case slices.Contains(names, name):
 			return s.taken()
+		case slices.ContainsFunc(names, func(other string) bool { return fold(other) == fold(name) }):
+			return fault.Refuse("%s differs from session %s only in letter case, which files here may ignore; choose another name", name, s.Name)
 		case slices.ContainsFunc(folders, overlaps):
 			return fault.Refuse("the folder %s would overlap that of session %s; choose another name", folder, s.Name)
 		}

@@ -136,11 +136,13 @@ func checkNotCheckedOut(ctx context.Context, repo git.Repo, branch string) error
 		branch, errCheckedOut, cmp.Or(other.Path, "the main checkout"))
 }
 
-// checkBranchFits refuses a branch such as a/b beside a, which git cannot store. except is about to go.
+// checkBranchFits refuses a branch that git cannot store beside another, as a/b
+// beside a, or A beside a where letter case is ignored. except is about to go.
 func checkBranchFits(refs git.Refs, branch, except string) error {
 	for ref := range refs {
 		other, isLocal := strings.CutPrefix(ref, git.Heads)
-		if isLocal && other != except && (strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/")) {
+		ours, theirs := fold(branch)+"/", fold(other)+"/"
+		if isLocal && other != except && (strings.HasPrefix(theirs, ours) || strings.HasPrefix(ours, theirs)) {
 			return fault.Refuse("git cannot have a branch %s beside the branch %s; choose another name", branch, other)
 		}
 	}
