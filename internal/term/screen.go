@@ -44,7 +44,7 @@ func (s *Screen) Write(output []byte) (answers []byte) {
 	for token := range tokens(output) {
 		switch {
 		case token[0] != esc:
-			s.queue(token, true)
+			s.queue(withoutBinary(token), true)
 		case isQuery(token):
 			answers = append(answers, s.answer(token)...)
 		default:
@@ -52,6 +52,23 @@ func (s *Screen) Write(output []byte) (answers []byte) {
 		}
 	}
 	return answers
+}
+
+// withoutBinary leaves one replacement character of each line that is largely not
+// UTF-8. Binary output would fill the history, at 100 bytes a cell, with nothing to read.
+func withoutBinary(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	var kept []byte
+	for line := range bytes.Lines(text) {
+		body := bytes.TrimRight(line, "\r\n")
+		if valid := len(bytes.ToValidUTF8(body, nil)); 4*valid < 3*len(body) {
+			kept, line = utf8.AppendRune(kept, utf8.RuneError), line[len(body):]
+		}
+		kept = append(kept, line...)
+	}
+	return bytes.ToValidUTF8(kept, []byte(string(utf8.RuneError))) // the emulator swallows what follows a stray byte
 }
 
 func (s *Screen) sequence(token []byte) {

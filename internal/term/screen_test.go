@@ -31,6 +31,7 @@ func TestScreenText(t *testing.T) {
 		"\x1b[2J\x1b[2;3H世界x":                     "|  世界x",
 		"1\r\n2\r\n3\r\n4\r\n5\r\n6":              "2|3|4|5|6",
 		"\x1b]0;✳ Claude Code\a>":                 ">",
+		"caf\xe9 noir\r\n\xff\x81a\xfe\r\nend":    "caf\ufffd noir|\ufffd|end",
 		"kept\x1b[3J":                             "kept",
 		"main\x1b[?1049halt":                      "alt",
 		"main\x1b[?1049h\x1b[3;3Halt\x1b[?1049l!": "main!",
