@@ -4,6 +4,7 @@ package background
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -115,4 +116,26 @@ func TestEvalNeedsAShell(t *testing.T) {
 	w := newWorld(t)
 	sh(w, "web", "sleep 600")
 	w.Contains(w.Exits(125, "belay", "eval", "web", "true").Stderr, "--shell")
+}
+
+func TestEvalTimeoutSparesWhatEarlierScriptsStarted(t *testing.T) {
+	eachShell(t, func(w *world.World) {
+		w.Belay("eval", "sh", `"`+filepath.Join(filepath.Dir(world.Binary()), "serve")+`" & echo $! >$ROOT/server`)
+		w.Marked("port")
+		w.Exits(124, "belay", "eval", "sh", "sleep 600; echo >$ROOT/went-on", "--timeout", "300ms")
+		equal(w, "the next script", w.Belay("eval", "sh", "sleep 0 & wait $!; echo next"), world.Result{Stdout: "next\n"})
+		equal(w, "the server lives", alive(w.MarkedPid("server")), true)
+		equal(w, "the script went on", w.Exists(w.Path("went-on")), false)
+	})
+}
+
+func TestEvalEndsWhenAViewerTypesCtrlC(t *testing.T) {
+	w := newWorld(t)
+	w.Needs("bash")
+	w.Belay("start", "--name", "sh", "--shell")
+	eval := w.Start("belay", "eval", "sh", `sh -c 'echo >$ROOT/up; exec sleep 600'`)
+	w.Marked("up")
+	w.Belay("send", "sh", "--no-enter", "\x03")
+	equal(w, "status", eval.Wait().Status, 130)
+	equal(w, "the next script", w.Belay("eval", "sh", "echo next").Stdout, "next\n")
 }

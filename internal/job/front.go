@@ -185,7 +185,7 @@ func (f *front) launch(ctx context.Context) (err error) {
 		return err
 	}
 	if f.settings.Shell {
-		f.terminal.SetShell(f.job.Record().Trace.Command.Pid)
+		f.terminal.SetShell(f.job.Record().Trace.Command)
 	}
 	if f.settings.Ready.IsSet() {
 		f.setState(Starting)

@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/belay-cli/belay/internal/proc"
 	"github.com/belay-cli/belay/internal/term"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -25,7 +27,7 @@ const (
 	// Ctrl-E and Ctrl-U first clear whatever someone has left half typed.
 	typedLine = "\x05\x15 . \"$" + wrapperVariable + "\"\r"
 
-	// interruptPatience is how long a script gets to obey each key that interrupts it.
+	// interruptPatience is how long a script gets to obey each signal that interrupts it.
 	interruptPatience = 2 * time.Second
 	statusDigits      = 3
 )
@@ -55,6 +57,7 @@ type EvalResult struct {
 
 type evaluation struct {
 	run     *run
+	shell   proc.ID
 	wrapper string
 	dir     string
 	mark    []byte
@@ -84,11 +87,11 @@ func (t *Terminal) serveEval(c *conn, req request) error {
 	case <-gone:
 		return nil
 	}
-	r, err := t.idleShell()
+	r, shell, err := t.idleShell()
 	if err != nil {
 		return err
 	}
-	e := &evaluation{run: r, wrapper: wrapperPath(t.options.Dir), mark: []byte("\x1e" + rand.Text()), status: make(chan int, 2)}
+	e := &evaluation{run: r, shell: shell, wrapper: wrapperPath(t.options.Dir), mark: []byte("\x1e" + rand.Text()), status: make(chan int, 2)}
 	defer e.close()
 	if err := e.prepare(req.Text); err != nil {
 		return fmt.Errorf("prepare the script: %w", err)
@@ -105,20 +108,20 @@ func (t *Terminal) serveEval(c *conn, req request) error {
 }
 
 // idleShell makes sure that what is typed will reach the shell, not a program in it.
-func (t *Terminal) idleShell() (*run, error) {
+func (t *Terminal) idleShell() (*run, proc.ID, error) {
 	for deadline := time.Now().Add(interruptPatience); ; time.Sleep(20 * time.Millisecond) {
 		r, err := t.current()
 		if err != nil {
-			return nil, err
+			return nil, proc.ID{}, err
 		}
 		t.mu.Lock()
 		shell := r.shell
 		t.mu.Unlock()
-		if group, err := r.pty.Foreground(); err != nil || shell != 0 && group == shell {
-			return r, err
+		if group, err := r.pty.Foreground(); err != nil || shell.Pid != 0 && group == shell.Pid {
+			return r, shell, err
 		}
 		if time.Now().After(deadline) {
-			return nil, errors.New("its shell is busy with another command")
+			return nil, shell, errors.New("its shell is busy with another command")
 		}
 	}
 }
@@ -161,20 +164,27 @@ func (e *evaluation) close() {
 	}
 }
 
-// source has the shell run commands and then mark both pipes. `set -e` is undone,
-// or the first failure of a later script would end the shell.
+// source has the shell run commands and then mark both pipes.
 func (e *evaluation) source(commands string) error {
 	mark := func(p *pipe, status string) string {
 		return fmt.Sprintf("command printf '%%s%%0%dd' %s %s >>%s", statusDigits, text.QuoteSh(string(e.mark)), status, text.QuoteSh(p.path))
 	}
+	epilogue := strings.Join([]string{
+		mark(e.pipes[0], `"$?"`),
+		"command set +e -m", // or the first failure of a later script would end the shell
+		"PROMPT_COMMAND=",
+		wrapperVariable + "=" + text.QuoteSh(e.wrapper), // the script may have cleared its environment
+		mark(e.pipes[1], "0"),
+	}, "; ")
 	// The braces make the shell read all of the wrapper before the wrapper empties itself.
 	wrapper := strings.Join([]string{
 		"{ command : >|" + text.QuoteSh(e.wrapper),
+		// Ctrl-C from a viewer abandons the wrapper. bash then runs this before its prompt.
+		"command unset PROMPT_COMMAND; PROMPT_COMMAND=" + text.QuoteSh(epilogue),
+		// With job control, the shell would add "[1]+ Done" to the script's stderr.
+		"command set +m",
 		commands,
-		mark(e.pipes[0], `"$?"`),
-		mark(e.pipes[1], "0"),
-		"command set +e",
-		wrapperVariable + "=" + text.QuoteSh(e.wrapper), // the script may have cleared its environment
+		epilogue,
 		"}\n",
 	}, "\n")
 	if err := os.WriteFile(e.wrapper, []byte(wrapper), 0o600); err != nil {
@@ -184,6 +194,7 @@ func (e *evaluation) source(commands string) error {
 }
 
 func (e *evaluation) execute(expired <-chan time.Time, gone <-chan struct{}) (result EvalResult, err error) {
+	earlier := childrenOf(e.shell)
 	// With `command`, a syntax error in the script does not abandon the wrapper.
 	err = e.source(fmt.Sprintf("command . %s </dev/null >>%s 2>>%s",
 		text.QuoteSh(filepath.Join(e.dir, "script")), text.QuoteSh(e.pipes[0].path), text.QuoteSh(e.pipes[1].path)))
@@ -191,14 +202,14 @@ func (e *evaluation) execute(expired <-chan time.Time, gone <-chan struct{}) (re
 		return result, err
 	}
 	// An interrupt abandons the wrapper too, so the marks are asked for again.
-	const ctrlC, ctrlBackslash = "\x03", "\x1c"
-	for _, key := range []string{ctrlC, ctrlC, ctrlBackslash} {
-		if e.run.typeWithin([]byte(key), interruptPatience) != nil || e.await(&result, time.After(100*time.Millisecond), nil) ||
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGINT, syscall.SIGQUIT} {
+		interrupt(e.shell, earlier, sig)
+		if e.await(&result, time.After(100*time.Millisecond), nil) ||
 			e.source("command :") != nil || e.await(&result, time.After(interruptPatience), nil) {
 			return EvalResult{TimedOut: true}, nil
 		}
 	}
-	return result, errors.New("the script ran out of time and ignores Ctrl-C, so the shell is still busy with it")
+	return result, errors.New("the script ran out of time and ignores SIGINT, so the shell is still busy with it")
 }
 
 // await reports whether the script ended before either channel was ready.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/job/joblog"
+	"github.com/belay-cli/belay/internal/proc"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/term"
 	"github.com/belay-cli/belay/internal/text"
@@ -73,7 +74,7 @@ type run struct {
 	pty     *term.Pty
 	answers chan []byte
 	drained chan struct{}
-	shell   int // the pid of the shell, if the command is one; guarded by Terminal.mu
+	shell   proc.ID // the command, if it is a shell; guarded by Terminal.mu
 }
 
 // Open continues the job's log and listens on its socket. The caller holds the job's lock.
@@ -113,10 +114,10 @@ func (t *Terminal) Begin() (slave keeper.Terminal, err error) {
 }
 
 // SetShell lets clients evaluate scripts in the running command, an interactive shell.
-func (t *Terminal) SetShell(pid int) {
+func (t *Terminal) SetShell(shell proc.ID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.run.shell = pid
+	t.run.shell = shell
 }
 
 // End logs what the run has left in its pty, and closes that. It does not wait
