@@ -136,3 +136,25 @@ func TestWaitsEndWithTheirContext(t *testing.T) {
 	check(t, err)
 	lock.Unlock()
 }
+
+func TestRingWakesEveryListener(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "bells")
+	Ring(dir) // nobody has ever listened
+	var listeners []<-chan struct{}
+	for range 2 {
+		rung, stop, err := Listen(dir)
+		check(t, err)
+		defer stop()
+		listeners = append(listeners, rung)
+	}
+	for range 2 {
+		Ring(dir)
+		for i, rung := range listeners {
+			select {
+			case <-rung:
+			case <-time.After(time.Minute):
+				t.Fatalf("listener %d heard nothing", i)
+			}
+		}
+	}
+}

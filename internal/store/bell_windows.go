@@ -1,0 +1,54 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/windows"
+)
+
+// Listen returns a channel that receives after every Ring of dir, which it
+// watches for files that come and go.
+func Listen(dir string) (rung <-chan struct{}, stop func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	changed, err := windows.FindFirstChangeNotification(dir, false, windows.FILE_NOTIFY_CHANGE_FILE_NAME)
+	if err != nil {
+		return nil, nil, &fs.PathError{Op: "watch", Path: dir, Err: err}
+	}
+	stopped, err := windows.CreateEvent(nil, 1, 0, nil)
+	if err != nil {
+		return nil, nil, errors.Join(err, windows.FindCloseChangeNotification(changed))
+	}
+	rings, done := make(chan struct{}, 1), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			event, err := windows.WaitForMultipleObjects([]windows.Handle{stopped, changed}, false, windows.INFINITE)
+			if err != nil || event == windows.WAIT_OBJECT_0 || windows.FindNextChangeNotification(changed) != nil {
+				return
+			}
+			select {
+			case rings <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return rings, func() {
+		_ = windows.SetEvent(stopped)
+		<-done
+		_ = windows.FindCloseChangeNotification(changed)
+		_ = windows.CloseHandle(stopped)
+	}, nil
+}
+
+// Ring wakes all who listen on dir, and never waits for them.
+func Ring(dir string) {
+	path := filepath.Join(dir, "ring")
+	if os.WriteFile(path, nil, 0o600) == nil {
+		_ = os.Remove(path)
+	}
+}
