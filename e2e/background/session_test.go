@@ -61,3 +61,35 @@ func TestWaitUntilAnAgentWaits(t *testing.T) {
 		equal(w, "status", waiter.Wait().Status, 0)
 	}
 }
+
+func TestPersonIsToldWhenAnAgentInTheForegroundEnds(t *testing.T) {
+	w := newWorld(t).Repository().With("BELAY_TRUST=1")
+	w.Write(".belay.toml", `notify = 'echo "$BELAY_EVENT $BELAY_AGENT" >>$ROOT/told'`)
+	w.Script("claude", "true")
+	w.Belay("run", "--here", "true")
+	w.Belay("run", "--here", "claude")
+	equal(w, "the messages", w.Read(w.Path("told")), "done claude\n")
+}
+
+func TestShutdownRunsStopHooksAndNoneRefusesIt(t *testing.T) {
+	w := newWorld(t).Repository()
+	w.Config(`[hooks]
+		pre_stop = 'kill -0 $(cat $ROOT/pid) && echo before >>$ROOT/hooks; exit 1'
+		post_stop = 'echo after >>$ROOT/hooks'`)
+	sh(w, "web", "echo $$ >$ROOT/pid; exec sleep 600", "-s", "fix")
+	pid := w.MarkedPid("pid")
+	w.Contains(w.Belay("shutdown").Stderr, "pre_stop")
+	equal(w, "the job lives", alive(pid), false)
+	equal(w, "the hooks", w.Read(w.Path("hooks")), "before\nafter\n")
+}
+
+func TestSessionsNameMeansItsLatestRunOrTheOneWithATerminal(t *testing.T) {
+	w := newWorld(t).Repository()
+	id := strings.TrimSpace(w.Belay("run", "-d", "-s", "fix", "cat").Stdout)
+	w.Exits(3, "belay", "run", "-s", "fix", "sh", "-c", "exit 3")
+	w.Exits(3, "belay", "wait", "fix")
+	w.Belay("send", "fix", "hello")
+	logShows(w, id, "hello")
+	equal(w, "live jobs", len(world.JSON[[]job](w, 0, "ps", "fix")), 1)
+	equal(w, "all jobs", len(world.JSON[[]job](w, 0, "ps", "--all", "fix")), 2)
+}

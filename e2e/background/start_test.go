@@ -58,6 +58,7 @@ func TestBadSettingsStartNothing(t *testing.T) {
 	for _, flags := range [][]string{
 		{"--ready-log", "("}, {"--ready-port", "70000"}, {"--ready-port", "http"}, {"--ready-url", "ftp://x"},
 		{"--kind", "daemon"}, {"--restart", "always"}, {"--shell"}, {"--max-restarts", "-1"},
+		{"--name", ""}, {"--ready-port", ""}, {"--ready-log", ""},
 	} {
 		w.Exits(1, append(append([]string{"belay", "start", "-s", "new"}, flags...), "true")...)
 	}
@@ -162,6 +163,7 @@ func TestWait(t *testing.T) {
 	w.Exits(6, "belay", "wait", "job")
 	w.Exits(0, "belay", "wait", "job", "--until", "exited")
 	w.Exits(125, "belay", "wait", "nothing")
+	w.Contains(w.Exits(125, "belay", "run", "sh", "-c", "belay wait $BELAY_JOB").Stderr, "wait for itself")
 }
 
 func TestIdleTimeout(t *testing.T) {
@@ -220,4 +222,19 @@ func TestReadyTimeoutSpansRestarts(t *testing.T) {
 	equal(w, "restarts", jobNamed(w, "second").Restarts, 1)
 	said := w.Exits(1, "belay", "start", "--restart", "on-failure", "--max-restarts", "1000", "--ready-log", "up", "--ready-timeout", "300ms", "false")
 	w.Contains(said.Stderr, "not ready in 300ms")
+}
+
+func TestRestartsAtOnceTakeTurns(t *testing.T) {
+	w := newWorld(t)
+	sh(w, "web", "sleep 600")
+	w.Belay("stop", "web")
+	var restarts []*world.Process
+	for range 3 {
+		restarts = append(restarts, w.Start("belay", "restart", "web"))
+	}
+	for _, restart := range restarts {
+		result := restart.Wait()
+		equal(w, "status, after "+result.Stderr, result.Status, 0)
+	}
+	equal(w, "restarts", jobNamed(w, "web").Restarts, 3)
 }

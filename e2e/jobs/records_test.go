@@ -101,3 +101,23 @@ func TestStateIsPrivateWhateverTheUmask(t *testing.T) {
 	w.Must(err)
 	equal(w, "mode", info.Mode().Perm(), 0o700)
 }
+
+func TestHistoryInASessionIsThatSessions(t *testing.T) {
+	w := newWorld(t).Repository()
+	w.Belay("run", "-s", "fix", "true")
+	w.Exits(1, here("false")...)
+	inside := w.In(strings.TrimSpace(w.Belay("path", "fix").Stdout))
+	equal(w, "outside", len(world.JSON[[]struct{}](w, 0, "history")), 2)
+	equal(w, "inside", len(world.JSON[[]struct{}](inside, 0, "history")), 1)
+	equal(w, "inside, with --all", len(world.JSON[[]struct{}](inside, 0, "history", "--all")), 2)
+	equal(w, "a failure inside", world.JSON[struct{ Failed bool }](inside, 0, "history", "--why").Failed, false)
+}
+
+func TestReapRunsTheStopHookOfAnOrphansSession(t *testing.T) {
+	w := newWorld(t).Repository()
+	w.Config("[hooks]\npost_stop = 'echo ran >>$ROOT/hook'")
+	w.Start("belay", "run", "-s", "fix", "--grace", "0s", "counter")
+	killBelay(w, up(w))
+	w.Belay("reap")
+	equal(w, "the hook", w.Read(w.Path("hook")), "ran\n")
+}

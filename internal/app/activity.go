@@ -1,9 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"time"
 
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/job"
@@ -14,25 +14,20 @@ import (
 // which cannot wait for a network or for a person's command.
 const NotifyCommand = "notify-waiting"
 
-// SetActivity records whether the agent of a live job works or waits, and tells the
+// setActivity records whether the agent of a live job works or waits, and tells the
 // person when it begins to wait; detail may say what for. It waits for nobody.
-func (a *App) SetActivity(ctx context.Context, rec job.Record, activity job.Activity, detail string) error {
+func (a *App) setActivity(rec job.Record, activity job.Activity, detail string) error {
 	if rec.Activity == activity {
 		return nil
 	}
 	if err := a.Jobs().SetActivity(rec.ID, activity); err != nil {
 		return err
 	}
-	if rec.Detached {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_ = a.Jobs().Terminal(rec.ID).Announce(ctx) // if the front is gone, so are those who watched it
-	}
 	// A task's agent is not waiting for a person when its turn ends, and the task reports for itself.
 	if activity != job.Waiting || rec.Origin == job.FromTask {
 		return nil
 	}
-	if target, err := notifyTarget(rec); target == "" {
+	if target, err := a.notifyTarget(rec); target == "" {
 		return err
 	}
 	const maxDetail = 4096 // an argument's size is limited
@@ -69,7 +64,7 @@ func (a *App) Notify(ctx context.Context, cfg *config.Config, event notify.Event
 }
 
 func (a *App) notifyOf(ctx context.Context, rec job.Record, event notify.Event) {
-	cfg, err := configOfJob(rec)
+	cfg, err := a.configOfJob(rec)
 	if err != nil {
 		a.warn("no notification was sent: %v", err)
 		return
@@ -78,14 +73,35 @@ func (a *App) notifyOf(ctx context.Context, rec job.Record, event notify.Event) 
 	a.Notify(ctx, cfg, event)
 }
 
-func notifyTarget(rec job.Record) (string, error) {
-	cfg, err := configOfJob(rec)
+// notifyOfEnd tells of an agent that has ended, unless someone stopped it.
+func (a *App) notifyOfEnd(ctx context.Context, rec job.Record) {
+	if rec.Agent == "" || rec.Exit.Category == job.Interrupted {
+		return
+	}
+	defer a.Waiting("sending a notification")()
+	switch exit := rec.Exit; {
+	case exit.Blocked != "":
+		a.notifyOf(ctx, rec, notify.Event{Kind: notify.Blocked, Detail: exit.Blocked})
+	case exit.Category == job.Success:
+		a.notifyOf(ctx, rec, notify.Event{Kind: notify.Done, Detail: exit.Message})
+	default:
+		a.notifyOf(ctx, rec, notify.Event{Kind: notify.Done, Detail: cmp.Or(exit.Message, exit.String())})
+	}
+}
+
+func (a *App) notifyTarget(rec job.Record) (string, error) {
+	cfg, err := a.configOfJob(rec)
 	if err != nil {
 		return "", err
 	}
 	return cfg.Notify.Get()
 }
 
-func configOfJob(rec job.Record) (*config.Config, error) {
-	return config.Load(string(rec.Session.Workspace))
+func (a *App) configOfJob(rec job.Record) (*config.Config, error) {
+	if rec.Session.ID != "" {
+		return config.Load(string(rec.Session.Workspace))
+	}
+	there := *a
+	there.Dir = string(rec.Dir)
+	return there.Config()
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -37,14 +36,14 @@ type hookCall struct {
 
 // AgentHook acts on an event of an agent's, and returns what its model should be
 // told. It waits for nothing, and what goes wrong is not the agent's concern.
-func (a *App) AgentHook(ctx context.Context, event HookEvent) (briefing string) {
+func (a *App) AgentHook(event HookEvent) (briefing string) {
 	var call hookCall
 	call.job, _ = a.Jobs().Current()
 	if above := agent.Above(os.Getppid(), call.job.Trace.Keeper.Pid); len(above) > 0 {
 		call.agent, call.nested = above[0], len(above) > 1 && call.job.ID != ""
 	}
 	if !call.nested && call.job.ID != "" {
-		a.reportActivity(ctx, call, event)
+		a.reportActivity(call, event)
 	}
 	switch event.Name {
 	case "SessionStart":
@@ -59,7 +58,7 @@ func (a *App) AgentHook(ctx context.Context, event HookEvent) (briefing string) 
 	return ""
 }
 
-func (a *App) reportActivity(ctx context.Context, call hookCall, event HookEvent) {
+func (a *App) reportActivity(call hookCall, event HookEvent) {
 	// Pi overwrites its arguments, and a script that starts an agent hides them.
 	argv := call.agent.Args
 	if agent.Identify(call.job.Args()) != "" {
@@ -67,31 +66,23 @@ func (a *App) reportActivity(ctx context.Context, call hookCall, event HookEvent
 	}
 	switch event.Name {
 	case "UserPromptSubmit", "BeforeAgent", "PostToolUse", "PostToolUseFailure", "AfterTool":
-		_ = a.SetActivity(ctx, call.job, job.Working, "")
+		_ = a.setActivity(call.job, job.Working, "")
 	case "Stop", "StopFailure", "AfterAgent", "PermissionRequest", "Notification":
 		detail := cmp.Or(event.Message, event.LastWords, event.Response)
 		if event.ToolName != "" {
 			detail = "permission for " + event.ToolName
 		}
 		if !agent.Headless(argv) && call.job.Origin != job.FromTask {
-			_ = a.SetActivity(ctx, call.job, job.Waiting, detail)
+			_ = a.setActivity(call.job, job.Waiting, detail)
 		}
-	case "Interrupt":
-		a.setActivityQuietly(ctx, call.job, job.Waiting)
+	case "Interrupt": // the person caused this and the next, and so is not notified
+		_ = a.Jobs().SetActivity(call.job.ID, job.Waiting)
 	case "SessionStart":
 		if event.Source == "clear" || (event.Source == "startup" || event.Source == "resume") && agent.Unprompted(argv) {
-			a.setActivityQuietly(ctx, call.job, job.Waiting)
+			_ = a.Jobs().SetActivity(call.job.ID, job.Waiting)
 		}
 	case "SessionEnd":
-		_ = a.SetActivity(ctx, call.job, "", "")
-	}
-}
-
-// setActivityQuietly is for a change that the person has just caused, and so need
-// not be notified of.
-func (a *App) setActivityQuietly(ctx context.Context, rec job.Record, activity job.Activity) {
-	if a.Jobs().SetActivity(rec.ID, activity) == nil && rec.Detached {
-		_ = a.Jobs().Terminal(rec.ID).Announce(ctx) // if the front is gone, so are those who watched it
+		_ = a.setActivity(call.job, "", "")
 	}
 }
 

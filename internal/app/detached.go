@@ -13,7 +13,6 @@ import (
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/job/jobterm"
-	"github.com/belay-cli/belay/internal/notify"
 	"github.com/belay-cli/belay/internal/proc"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/term"
@@ -96,10 +95,11 @@ func (a *App) afterDetached(ctx context.Context, rec job.Record) {
 			a.warn("session %s stays as it is: %v", rec.Session.Name, err)
 		}
 	}
-	if rec.Agent != "" && rec.Exit.Category != job.Interrupted {
-		a.notifyOf(ctx, rec, endOfAgent(*rec.Exit))
-	}
+	a.notifyOfEnd(ctx, rec)
 }
+
+// hookPatience is how long stop hooks may delay a command that only has to outwait them.
+const hookPatience = 30 * time.Second
 
 // AwaitFronts waits while the fronts of ended, detached jobs see to their sessions,
 // so that what the caller does next finds the stop hooks run.
@@ -107,8 +107,7 @@ func (a *App) AwaitFronts(ctx context.Context, jobs ...job.Record) {
 	if current, _ := a.Jobs().Current(); current.Origin == job.FromHook {
 		return // its belay may hold the lock that those fronts wait for
 	}
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, hookPatience)
 	defer cancel()
 	defer a.Waiting("waiting for the session's stop hooks")()
 	for _, rec := range jobs {
@@ -141,30 +140,10 @@ func (a *App) FarewellOf(ctx context.Context, rec job.Record) *Farewell {
 	return &Farewell{Info: s.Inspect(ctx, occupants), Resumable: s.Use.Conversed}
 }
 
-func endOfAgent(exit job.Exit) notify.Event {
-	switch {
-	case exit.Blocked != "":
-		return notify.Event{Kind: notify.Blocked, Detail: exit.Blocked}
-	case exit.Category == job.Success:
-		return notify.Event{Kind: notify.Done, Detail: exit.Message}
-	}
-	return notify.Event{Kind: notify.Done, Detail: cmp.Or(exit.Message, exit.String())}
-}
-
-// FindDetached is FindJob for a command that needs the job's terminal or its log.
-func (a *App) FindDetached(word string) (job.Record, error) {
-	rec, err := a.FindJob(word)
-	if err == nil && !rec.Detached {
-		err = fault.Fail("%s is not a background job, so belay has neither its terminal nor a log of it", rec.Title()).
-			To("run such a command in the background", append([]string{"belay", "run", "-d"}, rec.Args()...)...)
-	}
-	return rec, err
-}
-
 // Attach connects the terminal in and out to a detached job until the person
 // detaches or the job ends, and returns the job as it is then.
 func (a *App) Attach(ctx context.Context, rec job.Record, in, out *os.File) (job.Record, error) {
-	if current, ok := a.Jobs().Current(); ok && current.ID == rec.ID {
+	if a.callingJob() == rec.ID {
 		return rec, fault.Fail("this terminal is inside %s, which cannot show itself", rec.Title())
 	}
 	switch err := a.Jobs().Terminal(rec.ID).Attach(ctx, in, out); {

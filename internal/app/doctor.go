@@ -78,7 +78,7 @@ func (a *App) checkJobs(ctx context.Context, fix bool) []Finding {
 	var unreadable []string
 	jobs := job.Registry{Home: a.Home, Warn: func(message string) { unreadable = append(unreadable, message) }}
 	if fix {
-		reaped, err := a.Jobs().Reap(ctx, job.Thoroughly)
+		reaped, err := a.Reap(ctx, false)
 		if err != nil {
 			add("orphans", Problem, err.Error())
 		}

@@ -29,9 +29,17 @@ func (a *App) History(name string) ([]job.Entry, error) {
 		return !sessions[e.Session.ID] && e.Job != name && (len(sessions) > 0 || e.Name != name)
 	})
 	if len(entries) == 0 && len(sessions) == 0 {
-		return nil, fault.Fail("the journal has no session or job called %s", text.Quote(name)).To("see all of it", "belay", "history")
+		return nil, fault.Fail("the journal has no session or job called %s", text.Quote(name)).To("see all of it", "belay", "history", "--all")
 	}
 	return entries, nil
+}
+
+// CurrentSessionName returns that of the session that the person is in, or "".
+func (a *App) CurrentSessionName() string {
+	if w, err := a.Workspace(); err == nil && w.Current != nil {
+		return w.Current.Name
+	}
+	return ""
 }
 
 func (a *App) sessionID(name string) (string, bool) {

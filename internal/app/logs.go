@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,8 +87,8 @@ func (a *App) Digest(rec job.Record) (Digest, error) {
 
 // DescribeExit says how a job ended, with the front's or the agent's own explanation.
 func DescribeExit(exit job.Exit) string {
-	if exit.Message == "" {
-		return exit.String()
+	if why := cmp.Or(exit.Blocked, exit.Message); why != "" {
+		return fmt.Sprintf("%s: %s", exit, why)
 	}
-	return fmt.Sprintf("%s: %s", exit, exit.Message)
+	return exit.String()
 }

@@ -23,21 +23,26 @@ func (a *App) Restart(ctx context.Context, rec job.Record) (job.Record, error) {
 	if err != nil {
 		return rec, err
 	}
-	done := a.Waiting("waiting for %s to stop", rec.Title())
-	err = a.Jobs().Terminal(rec.ID).Restart(ctx)
-	done()
-	if errors.Is(err, jobterm.ErrEnded) {
-		err = a.revive(ctx, rec.ID, settings)
-	} else {
-		err = terminalError(rec, "restart", err)
-	}
-	if err != nil {
+	if err := a.runAgain(ctx, rec, settings); err != nil {
 		return rec, err
 	}
 	if rec, err = a.Jobs().Get(rec.ID); err != nil {
 		return rec, err
 	}
 	return a.awaitReady(ctx, rec, settings.Ready)
+}
+
+func (a *App) runAgain(ctx context.Context, rec job.Record, settings job.Settings) error {
+	defer a.Waiting("waiting for %s to stop", rec.Title())()
+	turn, err := a.Jobs().LockRestart(ctx, rec.ID)
+	if err != nil {
+		return err
+	}
+	defer turn.Unlock()
+	if err = a.Jobs().Terminal(rec.ID).Restart(ctx); errors.Is(err, jobterm.ErrEnded) {
+		return a.revive(ctx, rec.ID, settings)
+	}
+	return terminalError(rec, "restart", err)
 }
 
 // revive gives an ended job a new front.

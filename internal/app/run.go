@@ -46,15 +46,18 @@ func (a *App) Run(ctx context.Context, opts RunOptions, watcher RunWatcher) (*Fa
 		watcher.Starting()
 		return nil
 	}
-	exit, err := a.Jobs().Run(ctx, spec)
-	if err == nil {
-		watcher.Ended(exit)
+	running, err := a.Jobs().Start(ctx, spec)
+	if err != nil {
+		return a.leaveAfterRun(ctx, visit), err
 	}
-	if err == nil && !exit.Graceful {
+	exit := running.Wait()
+	watcher.Ended(exit)
+	if !exit.Graceful {
 		// The fronts of inner jobs may have been killed before they could close their records.
 		a.ReapInPassing(ctx)
 	}
-	return a.leaveAfterRun(ctx, visit), err
+	defer a.notifyOfEnd(ctx, running.Record())
+	return a.leaveAfterRun(ctx, visit), nil
 }
 
 // RunDetached starts a command on a terminal of its own, and returns once it runs.

@@ -115,7 +115,7 @@ func (a *App) Eval(ctx context.Context, rec job.Record, script string, timeout t
 		return 0, fault.Fail("%s is not a shell job", rec.Title()).
 			To("start one", "belay", "start", "--shell", "--name", "sh").To("type into this one", "belay", "send", rec.ID, script)
 	}
-	if current, ok := a.Jobs().Current(); ok && current.ID == rec.ID {
+	if a.callingJob() == rec.ID {
 		return 0, fault.Fail("this command runs inside %s, which would wait for itself", rec.Title())
 	}
 	result, err := a.Jobs().Terminal(rec.ID).Eval(ctx, script, timeout, stdout, stderr)

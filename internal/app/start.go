@@ -144,7 +144,7 @@ func (a *App) awaitReady(ctx context.Context, rec job.Record, test job.Readiness
 		return rec, nil
 	}
 	defer a.Waiting("waiting for %s to be ready", rec.Title())()
-	latest, ready, err := a.Jobs().Until(ctx, rec.ID, func(rec job.Record) bool { return rec.State == job.Ready })
+	latest, ready, err := a.Jobs().Until(ctx, rec.ID, isReady)
 	if err != nil {
 		return rec, err
 	}

@@ -5,68 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"syscall"
 
+	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
-	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/text"
 )
-
-// FindJob returns the job that a person means by word.
-func (a *App) FindJob(word string) (job.Record, error) { return a.Jobs().Find(word, a.nearSession()) }
-
-// FindJobs is FindJob, except that a session's name means all of its jobs.
-func (a *App) FindJobs(word string) ([]job.Record, error) {
-	return a.Jobs().FindAll(word, a.nearSession())
-}
-
-// nearSession says where the person is. Jobs can be found whatever state that is in.
-func (a *App) nearSession() job.SessionRef {
-	w, err := a.Workspace()
-	switch {
-	case err != nil:
-		return job.SessionRef{}
-	case w.Current != nil:
-		return SessionRef(w.Current)
-	}
-	return job.SessionRef{Workspace: store.Raw(w.Root)}
-}
-
-// SelectJobs returns, once each, the jobs that words mean and the live ones of group.
-func (a *App) SelectJobs(words []string, group string) ([]job.Record, error) {
-	var selected []job.Record
-	add := func(jobs []job.Record) {
-		for _, rec := range jobs {
-			if !slices.ContainsFunc(selected, func(other job.Record) bool { return other.ID == rec.ID }) {
-				selected = append(selected, rec)
-			}
-		}
-	}
-	for _, word := range words {
-		jobs, err := a.FindJobs(word)
-		if err != nil {
-			return nil, err
-		}
-		if !jobs[0].Live() { // a session with a long past
-			jobs = jobs[len(jobs)-1:]
-		}
-		add(jobs)
-	}
-	if group == "" {
-		return selected, nil
-	}
-	all, err := a.Jobs().All()
-	if err != nil {
-		return nil, err
-	}
-	all = slices.DeleteFunc(all, func(rec job.Record) bool { return rec.Group != group })
-	if len(all) == 0 {
-		return nil, fault.Fail("no job is in the group %s", text.Quote(group)).To("list the jobs", "belay", "ps")
-	}
-	add(slices.DeleteFunc(all, func(rec job.Record) bool { return !rec.Live() }))
-	return selected, nil
-}
 
 // mayStop refuses all of the jobs if the caller is an agent that did not start one.
 func (a *App) mayStop(jobs []job.Record) error {
@@ -86,21 +33,56 @@ func (a *App) StopJobs(ctx context.Context, jobs []job.Record) ([]job.Record, er
 	if err := a.mayStop(jobs); err != nil {
 		return nil, err
 	}
-	bySession := map[string][]string{}
-	for _, rec := range jobs {
-		if rec.Live() {
-			bySession[rec.Session.ID] = append(bySession[rec.Session.ID], rec.ID)
-		}
-	}
-	for sessionID, ids := range bySession {
+	for sessionID, ids := range liveBySession(jobs) {
 		if err := a.BeforeStop(ctx, sessionID, ids...); err != nil {
 			return nil, err
 		}
 	}
-	defer a.Waiting("waiting for %s to stop", text.Plural(len(jobs), "job"))()
+	return a.stopAll(ctx, jobs)
+}
+
+// liveBySession returns the ids of the live jobs under the ids of their sessions.
+func liveBySession(jobs []job.Record) map[string][]string {
+	ids := map[string][]string{}
+	for _, rec := range jobs {
+		if rec.Live() && rec.Session.ID != "" {
+			ids[rec.Session.ID] = append(ids[rec.Session.ID], rec.ID)
+		}
+	}
+	return ids
+}
+
+// stopAll returns when the jobs are gone and their sessions' stop hooks have run.
+func (a *App) stopAll(ctx context.Context, jobs []job.Record) ([]job.Record, error) {
+	done := a.Waiting("waiting for %s to stop", text.Plural(len(jobs), "job"))
 	stopped, err := a.Jobs().StopAll(ctx, jobs)
+	done()
 	a.AwaitFronts(ctx, stopped...)
+	for sessionID := range liveBySession(jobs) {
+		a.settleStopHooks(ctx, sessionID)
+	}
 	return stopped, err
+}
+
+// settleStopHooks runs those that a session is owed after its last job, or waits for
+// the front that is running them. An orphaned job has no front to do it.
+func (a *App) settleStopHooks(ctx context.Context, sessionID string) {
+	s, err := a.sessionByID(sessionID)
+	if err != nil || !hasHook(s.Workspace.Config, config.PreStop) && !hasHook(s.Workspace.Config, config.PostStop) || a.hasJobs(sessionID) {
+		return
+	}
+	_ = a.withSession(ctx, s, func(l *session.Locked) error { // without the lock, they stay owed
+		if !a.hasJobs(sessionID) {
+			a.runStopHooks(ctx, l.Session)
+		}
+		return nil
+	})
+}
+
+// hasJobs reports whether a session may have a live job beside its hooks.
+func (a *App) hasJobs(sessionID string) bool {
+	jobs, err := a.Jobs().InSession(sessionID)
+	return err != nil || slices.ContainsFunc(jobs, func(rec job.Record) bool { return rec.Origin != job.FromHook })
 }
 
 // SignalJobs sends sig to the command of each job.
@@ -134,9 +116,13 @@ func (a *App) Reap(ctx context.Context, dryRun bool) ([]job.Record, error) {
 		live, err := a.Jobs().Live()
 		return slices.DeleteFunc(live, func(rec job.Record) bool { return rec.State != job.Orphaned }), err
 	}
-	defer a.Waiting("waiting for orphaned jobs to stop")()
+	done := a.Waiting("waiting for orphaned jobs to stop")
 	reaped, err := a.Jobs().Reap(ctx, job.Thoroughly)
+	done()
 	for _, rec := range reaped {
+		if rec.Session.ID != "" {
+			a.settleStopHooks(ctx, rec.Session.ID)
+		}
 		if len(rec.Exit.Unkillable) > 0 {
 			err = errors.Join(err, fmt.Errorf("job %s still has processes that could not be killed", rec.Title()))
 		}
@@ -151,8 +137,7 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 	}
 	var stopped []job.Record
 	asked := map[string]bool{}
-	defer a.Waiting("waiting for jobs to stop")()
-	// A job may start another as it ends, such as a hook, or a task's next attempt.
+	// A job may start another as it ends, such as a task's next attempt.
 	for range shutdownRounds {
 		live, err := a.Jobs().Live()
 		live = slices.DeleteFunc(live, func(rec job.Record) bool { return asked[rec.ID] || !rec.Here() })
@@ -164,8 +149,7 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 		for _, rec := range live {
 			asked[rec.ID] = true
 		}
-		ended, err := a.Jobs().StopAll(ctx, live)
-		a.AwaitFronts(ctx, ended...)
+		ended, err := a.stopDespiteHooks(ctx, live)
 		if stopped = append(stopped, ended...); err != nil {
 			return stopped, err
 		}
@@ -176,3 +160,21 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 }
 
 const shutdownRounds = 5
+
+// stopDespiteHooks is StopJobs for a shutdown, which no pre_stop may refuse or hold up for long.
+func (a *App) stopDespiteHooks(ctx context.Context, jobs []job.Record) ([]job.Record, error) {
+	patient, cancel := context.WithTimeout(ctx, hookPatience)
+	defer cancel()
+	var hooks sync.WaitGroup
+	for sessionID, ids := range liveBySession(jobs) {
+		hooks.Go(func() {
+			if err := a.BeforeStop(patient, sessionID, ids...); err != nil {
+				a.warn("%v", err)
+			}
+		})
+	}
+	if hooks.Wait(); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return a.stopAll(ctx, jobs)
+}

@@ -34,14 +34,13 @@ func ParseCondition(word string) (Condition, error) {
 	return "", fmt.Errorf("a job can be waited for until it is exited, ready or waiting, not %s", text.Quote(word))
 }
 
-func (c Condition) holds(rec job.Record) bool {
-	return c == UntilReady && rec.State == job.Ready || c == UntilWaiting && rec.Activity == job.Waiting
-}
-
 // Wait returns the job once the condition holds. A zero timeout is none.
 func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout time.Duration) (job.Record, error) {
 	if settings, _ := a.Jobs().Settings(rec.ID); until == UntilReady && !settings.Ready.IsSet() {
 		return rec, fmt.Errorf("%s %w ready: it was started without a readiness test", rec.Title(), ErrNever)
+	}
+	if until == UntilExited && a.callingJob() == rec.ID {
+		return rec, fault.Fail("this command runs inside %s, which would wait for itself", rec.Title())
 	}
 	defer a.Waiting("waiting until %s is %s", rec.Title(), until)()
 	ctx, cancel := withTimeout(ctx, timeout)
@@ -49,12 +48,15 @@ func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout
 	var latest job.Record
 	var held bool
 	var err error
-	if until == UntilExited {
+	switch until {
+	case UntilExited:
 		latest, err = a.Jobs().Wait(ctx, rec.ID)
 		held = latest.Exit != nil
 		a.AwaitFronts(ctx, latest)
-	} else {
-		latest, held, err = a.Jobs().Until(ctx, rec.ID, until.holds)
+	case UntilReady:
+		latest, held, err = a.Jobs().Until(ctx, rec.ID, isReady)
+	case UntilWaiting:
+		latest, held, err = a.Jobs().UntilActivity(ctx, rec.ID, job.Waiting)
 	}
 	switch {
 	case errors.Is(context.Cause(ctx), ErrTimedOut) && !held:
@@ -71,6 +73,8 @@ func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout
 	}
 	return latest, fmt.Errorf("%s %w %s: it has ended (%s)", rec.Title(), ErrNever, until, DescribeExit(*latest.Exit))
 }
+
+func isReady(rec job.Record) bool { return rec.State == job.Ready }
 
 // OrphanedError is for a caller that waited on a job whose belay processes were killed.
 func OrphanedError(rec job.Record) error {

@@ -36,14 +36,14 @@ func newAgentHookCommand(c *console) *cobra.Command {
 			defer cancel()
 			go func() {
 				defer cancel()
-				c.handleHookEvent(ctx)
+				c.handleHookEvent()
 			}()
 			<-ctx.Done()
 		},
 	}
 }
 
-func (c *console) handleHookEvent(ctx context.Context) {
+func (c *console) handleHookEvent() {
 	var event app.HookEvent
 	in := json.NewDecoder(io.LimitReader(c.stdin, maxHookEvent))
 	_ = in.Decode(&event) // a member of another type leaves the rest usable
@@ -53,7 +53,7 @@ func (c *console) handleHookEvent(ctx context.Context) {
 	if os.Getenv(app.HooksVariable) == "0" || c.openApp() != nil {
 		return
 	}
-	if briefing := c.app.AgentHook(ctx, event); briefing != "" {
+	if briefing := c.app.AgentHook(event); briefing != "" {
 		output := map[string]string{"hookEventName": event.Name, "additionalContext": briefing}
 		_ = json.NewEncoder(c.stdout).Encode(map[string]map[string]string{"hookSpecificOutput": output})
 	}

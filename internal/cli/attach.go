@@ -22,7 +22,7 @@ the terminal. If the job ends, attach exits with its status.`,
 		Args:              takes(1, 1, "a job or a session"),
 		ValidArgsFunction: c.completeJobs(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rec, err := c.app.FindDetached(args[0])
+			rec, err := c.app.FindTerminal(args[0])
 			if err != nil {
 				return err
 			}
@@ -52,10 +52,10 @@ func (c *console) attach(ctx context.Context, rec job.Record) (err error) {
 		return nil
 	}
 	c.say("%s ended: %s", rec.Title(), app.DescribeExit(*rec.Exit))
-	c.sayExit(*rec.Exit)
+	c.sayCleanup(*rec.Exit)
 	c.app.RepeatWarnings(rec)
 	c.showFarewell(c.app.FarewellOf(ctx, rec))
-	return exitCode(rec.Exit.Code)
+	return endAs(*rec.Exit)
 }
 
 // attachWord is what a person would call the job.

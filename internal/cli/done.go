@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -22,8 +21,8 @@ A task's checks still run.`,
 		Example: "belay done -m 'Fixed the login test'\nbelay done --blocked 'needs an API key'",
 		Args:    takesNothing,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("blocked") && strings.TrimSpace(request.Blocked) == "" {
-				return badUsage("--blocked needs a reason")
+			if err := refuseEmpty(cmd, "blocked"); err != nil {
+				return err
 			}
 			// This process is in the job, and would be stopped before it could answer.
 			signal.Ignore(syscall.SIGTERM, syscall.SIGHUP)

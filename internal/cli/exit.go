@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
 	"github.com/belay-cli/belay/keeper"
 )
 
@@ -65,13 +67,31 @@ func (c *console) conclude(cmd *cobra.Command, err error) keeper.Status {
 		return keeper.Status{Signal: syscall.SIGPIPE}
 	}
 	if _, ok := errors.AsType[usageError](err); ok || !c.parsed || isFlagRule(err) {
-		err = fault.Fail("%s", strings.TrimSpace(err.Error())).
-			To("see how it is used", append(strings.Fields(cmd.CommandPath()), "--help")...)
-		// Parsing stops at the mistake, perhaps before it has seen --json.
-		c.json = c.json || cmd.Annotations[passesStatusKey] == "" && slices.Contains(os.Args, "--json")
+		err = explainUsage(cmd, err)
+		// Parsing stops at the mistake, perhaps before it has seen --json. After run's
+		// flags, that word may be the command's own.
+		c.json = c.json || cmd.Name() != "run" && slices.Contains(os.Args, "--json")
 	}
 	c.report(err)
 	return keeper.Status{Code: failureCode(cmd, err)}
+}
+
+// explainUsage adds the way forward to a mistake on the command line.
+func explainUsage(cmd *cobra.Command, err error) error {
+	help := append(strings.Fields(cmd.CommandPath()), "--help")
+	var word string
+	// cobra's error has no type, and its suggestions take several lines.
+	if _, mismatch := fmt.Sscanf(err.Error(), "unknown command %q", &word); mismatch != nil || cmd.HasParent() {
+		return fault.Fail("%s", strings.TrimSpace(err.Error())).To("see how it is used", help...)
+	}
+	failure := fault.Fail("there is no command %s", text.Quote(word))
+	if _, err := exec.LookPath(word); err == nil {
+		failure = failure.To("run that program as a job", "belay", "run", word)
+	} else if similar := cmd.SuggestionsFor(word); len(similar) > 0 {
+		slices.Sort(similar)
+		failure = fault.Fail("%w; did you mean %s?", failure, strings.Join(similar, " or "))
+	}
+	return failure.To("list the commands", help...)
 }
 
 // isFlagRule recognises cobra's checks of required and exclusive flags, which

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,3 +70,14 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 
 // takesNothing is takes for a command without arguments.
 func takesNothing(cmd *cobra.Command, args []string) error { return takes(0, 0, "")(cmd, args) }
+
+// refuseEmpty refuses a flag that was given an empty value, as by an unset variable.
+// It would read as no flag at all, and the command would do something else.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return badUsage("--%s was given an empty value", name)
+		}
+	}
+	return nil
+}

@@ -16,8 +16,8 @@ func init() { register("history", newHistoryCommand) }
 const defaultHistory = 50
 
 type historyOptions struct {
-	why   bool
-	limit int
+	why, all bool
+	limit    int
 }
 
 // A historyRow is a journal entry as --json shows it.
@@ -39,13 +39,23 @@ type historyRow struct {
 func newHistoryCommand(c *console) *cobra.Command {
 	opts := historyOptions{limit: defaultHistory}
 	cmd := &cobra.Command{
-		Use:     "history [--why] [--limit N] [NAME]",
-		Short:   "Show how past jobs and tasks ended",
-		Long:    "Show how past jobs and tasks ended, oldest first. NAME is a session, or a job's name or id.",
-		Example: "belay history\nbelay history fix-login --why",
-		Args:    takes(0, 1, ""),
+		Use:   "history [--why] [--limit N] [--all | NAME]",
+		Short: "Show how past jobs and tasks ended",
+		Long: `Show how past jobs and tasks ended, oldest first. NAME is a session, or a job's name
+or id. Inside a session it defaults to that session.`,
+		Example:           "belay history\nbelay history fix-login --why",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: c.completeSessions(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "")[0]
+			switch {
+			case opts.all && name != "":
+				return badUsage("give either --all or a name")
+			case opts.limit < 0:
+				return badUsage("--limit needs a number of lines, not %d", opts.limit)
+			case name == "" && !opts.all:
+				name = c.app.CurrentSessionName()
+			}
 			if opts.why {
 				return c.explainFailure(name)
 			}
@@ -55,6 +65,7 @@ func newHistoryCommand(c *console) *cobra.Command {
 			return c.history(name, opts.limit)
 		},
 	}
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "show every session's, also from inside one")
 	cmd.Flags().BoolVar(&opts.why, "why", false, "explain the last failure")
 	cmd.Flags().IntVarP(&opts.limit, "limit", "n", opts.limit, "show the last `N`; 0, the default with --json, shows all")
 	return cmd

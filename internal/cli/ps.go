@@ -55,16 +55,7 @@ func (c *console) completeJobs() cobra.CompletionFunc {
 }
 
 func (c *console) ps(opts psOptions, args []string) error {
-	var jobs []job.Record
-	var err error
-	switch {
-	case len(args) > 0:
-		jobs, err = c.app.FindJobs(args[0])
-	case opts.all:
-		jobs, err = c.app.Jobs().All()
-	default:
-		jobs, err = c.app.Jobs().Live()
-	}
+	jobs, err := c.app.ListJobs(append(args, "")[0], opts.all)
 	if err != nil {
 		return err
 	}

@@ -78,8 +78,6 @@ func checkRunFlags(cmd *cobra.Command, opts app.RunOptions) error {
 	switch {
 	case given("session") && opts.Name == "":
 		return session.CheckName("")
-	case given("from") && opts.From == "":
-		return badUsage("--from needs a branch or a commit")
 	case given("owner") && opts.Owner <= 0:
 		return badUsage("--owner needs the pid of a running process")
 	case given("max-processes") && opts.Limits.Processes <= 0:
@@ -87,7 +85,7 @@ func checkRunFlags(cmd *cobra.Command, opts app.RunOptions) error {
 	case given("memory") && opts.Limits.Memory <= 0:
 		return badUsage("--memory needs a size above 0")
 	}
-	return nil
+	return refuseEmpty(cmd, "from")
 }
 
 // run runs a foreground job, says what became of it, and ends as the command did.
@@ -111,6 +109,11 @@ func (c *console) run(ctx context.Context, opts app.RunOptions) error {
 		return err
 	}
 	c.showFarewell(farewell)
+	return endAs(exit)
+}
+
+// endAs ends a belay that stood in for a job as the job's command ended.
+func endAs(exit job.Exit) error {
 	if exit.Reason == job.ByBelayKilled {
 		return exitCode(job.OwnFailureCode)
 	}
@@ -131,6 +134,10 @@ func (c *console) sayExit(exit job.Exit) {
 	case job.ByBelayKilled:
 		c.Warn("the job's keeper was killed, so the job was stopped")
 	}
+	c.sayCleanup(exit)
+}
+
+func (c *console) sayCleanup(exit job.Exit) {
 	if cleanup := exit.Cleanup(); len(exit.Unkillable) > 0 {
 		c.Warn(cleanup)
 		c.suggest("try again", "belay", "reap")

@@ -23,6 +23,9 @@ the echo of TEXT aside, and prints the output up to there. Put -- before a TEXT 
 		Args:              takes(2, 2, "a job and the text to type"),
 		ValidArgsFunction: c.completeJobs(),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("expect") && expect == "" {
+				return badUsage("--expect needs a pattern; . matches any output")
+			}
 			if opts.Expect, err = job.ParsePattern(expect); err != nil {
 				return err
 			}
@@ -42,7 +45,7 @@ type sendAnswer struct {
 }
 
 func (c *console) send(ctx context.Context, word string, opts app.SendOptions) error {
-	rec, err := c.app.FindDetached(word)
+	rec, err := c.app.FindTerminal(word)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,12 @@ test, return once it passes; if it does not, stop the job, show its last lines a
 exit 1. Started from inside a job, it ends with that job unless it persists.`,
 		Example: "belay start --name web --ready-port auto npm run dev\nbelay start --name sh --shell",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "session", "name", "group", "ready-port", "ready-url"); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("ready-log") && opts.Ready.Log == "" {
+				return badUsage("--ready-log needs a pattern; . matches any output")
+			}
 			if opts.Command = args; cmd.Flags().Changed("grace") {
 				opts.Grace = &opts.grace
 			}

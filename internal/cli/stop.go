@@ -21,7 +21,12 @@ func newStopCommand(c *console) *cobra.Command {
 name, or a session's name for all of its jobs. A second stop skips the grace.`,
 		Example:           "belay stop web\nbelay stop --signal HUP web",
 		ValidArgsFunction: c.completeJobs(),
-		RunE:              func(cmd *cobra.Command, args []string) error { return c.stop(cmd.Context(), opts, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "signal", "group"); err != nil {
+				return err
+			}
+			return c.stop(cmd.Context(), opts, args)
+		},
 	}
 	cmd.Flags().StringVar(&opts.group, "group", "", "stop every job in the group `G`")
 	cmd.Flags().StringVar(&opts.signal, "signal", "", "only send `SIG` to each job's command, and do not wait")

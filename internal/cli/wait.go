@@ -23,7 +23,12 @@ condition holds, and 1 when it never can.`,
 		Example:           "belay wait tests\nbelay wait fix-login --until waiting --timeout 1h",
 		Args:              takes(1, 1, "a job"),
 		ValidArgsFunction: c.completeJobs(),
-		RunE:              func(cmd *cobra.Command, args []string) error { return c.wait(cmd.Context(), args[0], until, timeout) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "until"); err != nil {
+				return err
+			}
+			return c.wait(cmd.Context(), args[0], until, timeout)
+		},
 	}
 	cmd.Flags().StringVar(&until, "until", "", "wait until it is `STATE`: exited, ready or waiting")
 	durationFlag(cmd, &timeout, "timeout", "give up after this long, with status 124; the job goes on")

@@ -23,8 +23,9 @@ import (
 // FrontCommand is the hidden command under which belay runs a detached job's front.
 const FrontCommand = "detached-front"
 
-// Files that the front of a detached job writes in its folder.
+// Files in the folder of a detached job.
 const (
+	restartFile  = "restart.lock"
 	settingsFile = "settings.json"
 	progressFile = "progress.json"
 	warningsFile = "warnings.jsonl"
@@ -201,55 +202,8 @@ func (r Registry) Terminal(id string) jobterm.Client { return jobterm.Client(r.D
 // LogDir returns the folder of a detached job's log.
 func (r Registry) LogDir(id string) string { return jobterm.LogDir(r.Dir(id)) }
 
-// Until calls holds with the job's record, at once and after each change or output,
-// until it says yes or the job has ended. Its last call is with the ended job.
-func (r Registry) Until(ctx context.Context, id string, holds func(Record) bool) (rec Record, held bool, err error) {
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	changes, err := r.Terminal(id).Watch(watching)
-	if err != nil {
-		changes = r.ticks(watching, id)
-	}
-	for range changes {
-		if rec, err = r.Get(id); err != nil {
-			return rec, false, err
-		}
-		if holds(rec) {
-			return rec, true, nil
-		}
-	}
-	if ctx.Err() != nil {
-		return rec, false, context.Cause(ctx)
-	}
-	rec, err = r.Wait(ctx, id)
-	return rec, err == nil && holds(rec), err
-}
-
-// ticks stands in for the socket, which a foreground job does not have.
-func (r Registry) ticks(ctx context.Context, id string) <-chan struct{} {
-	ticks := make(chan struct{}, 1)
-	go func() {
-		defer close(ticks)
-		_ = retry(ctx, func() bool {
-			select {
-			case ticks <- struct{}{}:
-			default:
-			}
-			return !store.Held(r.lockPath(id))
-		})
-	}()
-	return ticks
-}
-
-// retry calls done at lengthening intervals, until it says yes or ctx ends.
-func retry(ctx context.Context, done func() bool) error {
-	const first, longest = 10 * time.Millisecond, 200 * time.Millisecond
-	for interval := first; !done(); interval = min(interval*3/2, longest) {
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
+// LockRestart makes the restarts of a job take turns. Of two at once, the second would
+// otherwise find neither a front to ask nor a job to revive.
+func (r Registry) LockRestart(ctx context.Context, id string) (*store.Lock, error) {
+	return store.WaitLock(ctx, r.file(id, restartFile))
 }

@@ -2,67 +2,107 @@ package job
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/text"
 )
 
+// A Vantage is where a person stands when they name a job.
+type Vantage struct {
+	Dir       string
+	Workspace string // its root, or "" outside any
+	Session   string // its id, or "" outside any
+}
+
+// near reports whether a job is in the same workspace or, outside any, the same directory.
+func (v Vantage) near(rec Record) bool {
+	switch {
+	case rec.Session.ID != "":
+		return string(rec.Session.Workspace) == v.Workspace
+	case v.Workspace == "":
+		return string(rec.Dir) == v.Dir
+	}
+	below, err := filepath.Rel(v.Workspace, string(rec.Dir))
+	return err == nil && filepath.IsLocal(below)
+}
+
+// circles are where word is looked for, nearest first. An ended job in one comes
+// before a live job in the next: when this session's "web" has crashed, `restart web`
+// must not hit another session's.
+func (v Vantage) circles(word string) []func(Record) bool {
+	own := func(rec Record) bool {
+		if v.Session != "" {
+			return rec.Session.ID == v.Session && rec.Name == word
+		}
+		return v.near(rec) && (rec.Session.ID == "" || rec.Session.Name == word)
+	}
+	return []func(Record) bool{own, v.near, func(Record) bool { return true }}
+}
+
 // Find returns the job that a person means by word: an id, a job's name, or a
-// session's name for its latest run. Live jobs come before ended ones, and those
-// near the caller, who is in the session or workspace near, before the rest.
-func (r Registry) Find(word string, near SessionRef) (Record, error) {
-	jobs, err := r.FindAll(word, near)
+// session's name for its latest run.
+func (r Registry) Find(word string, from Vantage) (Record, error) {
+	jobs, err := r.FindAll(word, from)
 	if err != nil {
 		return Record{}, err
 	}
-	if runs := where(jobs, func(rec Record) bool { return rec.Origin == FromRun || rec.Origin == FromTask }); len(runs) > 0 {
-		jobs = runs
+	last := jobs[len(jobs)-1]
+	if last.Session.Name != word || last.Name == word && last.Session.ID == from.Session {
+		return last, nil
 	}
-	return jobs[len(jobs)-1], nil
+	all, err := r.All()
+	runs := where(all, func(rec Record) bool {
+		return rec.Session.ID == last.Session.ID && (rec.Origin == FromRun || rec.Origin == FromTask)
+	})
+	// What an agent runs in its own session is part of the agent's run.
+	for _, run := range slices.Backward(runs) {
+		if run.Origin == FromTask || !slices.ContainsFunc(runs, func(outer Record) bool { return outer.ID == run.Parent }) {
+			return run, err
+		}
+	}
+	return last, err
 }
 
-// FindAll is Find, except that a session's name means all of its jobs.
-func (r Registry) FindAll(word string, near SessionRef) ([]Record, error) {
+// FindAll is Find, except that a session's name means all of its live jobs or, if it
+// has none, its ended ones.
+func (r Registry) FindAll(word string, from Vantage) ([]Record, error) {
 	if rec, err := r.Get(word); err == nil {
 		return []Record{rec}, nil
 	}
-	for _, list := range []func() ([]Record, error){r.Live, r.All} {
-		jobs, err := list()
-		if err != nil {
-			return nil, err
-		}
-		if found, err := match(jobs, word, near); len(found) > 0 || err != nil {
-			return found, err
+	lists := []func() ([]Record, error){sync.OnceValues(r.Live), sync.OnceValues(r.All)}
+	for _, circle := range from.circles(word) {
+		for _, list := range lists {
+			jobs, err := list()
+			if err != nil {
+				return nil, err
+			}
+			if found, err := match(where(jobs, circle), word); len(found) > 0 || err != nil {
+				return found, err
+			}
 		}
 	}
 	return nil, fault.Fail("no job or session with jobs is called %s", text.Quote(word)).To("list the jobs", "belay", "ps", "--all")
 }
 
 // match picks from jobs, which are in the order of their starts.
-func match(jobs []Record, word string, near SessionRef) ([]Record, error) {
-	named := where(jobs, func(rec Record) bool { return rec.Name == word })
-	own := where(named, func(rec Record) bool { return rec.Session.ID == near.ID })
-	if len(own) > 0 {
-		named = own
-	}
+func match(jobs []Record, word string) ([]Record, error) {
+	inSession := where(jobs, func(rec Record) bool { return rec.Session.ID != "" && rec.Session.Name == word })
+	named := where(jobs, func(rec Record) bool { return rec.Name == word && rec.Session.Name != word })
 	if len(named) > 1 && !named[0].Live() {
 		named = named[len(named)-1:]
 	}
-	inSession := where(jobs, func(rec Record) bool { return rec.Session.ID != "" && rec.Session.Name == word })
-	if nearby := where(inSession, func(rec Record) bool { return rec.Session.Workspace == near.Workspace }); len(nearby) > 0 {
-		inSession = nearby
-	}
 	oneSession := !slices.ContainsFunc(inSession, func(rec Record) bool { return rec.Session.Workspace != inSession[0].Session.Workspace })
-	outside := where(named, func(rec Record) bool { return rec.Session.Name != word })
 	switch {
-	case len(named) == 1 && (len(inSession) == 0 || near.ID != "" && len(own) > 0):
+	case len(named) == 1 && len(inSession) == 0:
 		return named, nil
-	case oneSession && len(outside) == 0:
+	case len(named) == 0 && oneSession:
 		return inSession, nil
 	}
-	return nil, ambiguous(word, append(outside, inSession...))
+	return nil, ambiguous(word, append(named, inSession...))
 }
 
 func ambiguous(word string, jobs []Record) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belay-cli/belay/internal/store"
@@ -60,7 +61,7 @@ func entryOf(rec Record) Entry {
 	room := entryText
 	for _, arg := range rec.Args() {
 		if len(arg) >= room {
-			entry.Command = append(entry.Command, arg[:room]+"…")
+			entry.Command = append(entry.Command, strings.ToValidUTF8(arg[:room], "")+"…")
 			break
 		}
 		entry.Command, room = append(entry.Command, arg), room-len(arg)-1

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/store"
+	"github.com/belay-cli/belay/internal/text"
 	"github.com/belay-cli/belay/keeper"
 )
 
@@ -110,4 +111,4 @@ func (r Record) Live() bool { return r.State != Exited }
 func (r Record) Args() []string { return store.Strings(r.Command) }
 
 // Title names the job in a message: "web (3fa2c1)".
-func (r Record) Title() string { return r.Name + " (" + r.ID + ")" }
+func (r Record) Title() string { return text.Escape(r.Name) + " (" + r.ID + ")" }

@@ -212,11 +212,6 @@ func (r Registry) Lineage(rec Record) []Record {
 	return lineage
 }
 
-// SetActivity records whether a live job's agent works or waits.
-func (r Registry) SetActivity(id string, activity Activity) error {
-	return store.ReplaceFile(r.file(id, activityFile), []byte(activity), 0o600)
-}
-
 // RenameSession makes a session's jobs, live and ended, show its new name.
 func (r Registry) RenameSession(sessionID, name string) error {
 	records, err := r.All()

@@ -79,12 +79,6 @@ func (dir Client) Restart(ctx context.Context) error {
 	return err
 }
 
-// Announce wakes those who watch the job.
-func (dir Client) Announce(ctx context.Context) error {
-	_, err := dir.call(ctx, request{Op: opAnnounce})
-	return err
-}
-
 // Eval runs script in the job's shell, after any other that is running. The script
 // is interrupted when ctx ends, or after timeout unless that is zero.
 func (dir Client) Eval(ctx context.Context, script string, timeout time.Duration, stdout, stderr io.Writer) (EvalResult, error) {

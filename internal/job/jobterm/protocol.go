@@ -22,13 +22,12 @@ const socketName = "socket"
 type operation string
 
 const (
-	opAttach   operation = "attach"
-	opScreen   operation = "screen"
-	opType     operation = "type"
-	opEval     operation = "eval"
-	opWatch    operation = "watch"
-	opAnnounce operation = "announce"
-	opRestart  operation = "restart"
+	opAttach  operation = "attach"
+	opScreen  operation = "screen"
+	opType    operation = "type"
+	opEval    operation = "eval"
+	opWatch   operation = "watch"
+	opRestart operation = "restart"
 )
 
 type request struct {

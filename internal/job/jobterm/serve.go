@@ -63,9 +63,6 @@ func (t *Terminal) handle(c *conn, req request) error {
 		rows := t.screen.Text()
 		t.mu.Unlock()
 		return c.send(message{Rows: rows})
-	case opAnnounce:
-		t.Announce()
-		return c.send(message{})
 	case opRestart:
 		if err := t.options.Restart(); err != nil {
 			return err
