@@ -16,7 +16,7 @@ func interrupt(shell proc.ID, earlier []proc.ID, sig syscall.Signal) {
 		script = append(script, childrenOf(script[i])...)
 	}
 	for _, process := range script {
-		_ = process.Signal(sig, syscall.SIGCONT) // it may have ended
+		signalAwake(process, sig)
 	}
 }
 

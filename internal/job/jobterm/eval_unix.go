@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"github.com/belay-cli/belay/internal/proc"
 )
 
 func openPipe(path string) (*pipe, error) {
@@ -23,3 +25,6 @@ func openPipe(path string) (*pipe, error) {
 	}
 	return &pipe{path: path, reader: reader, writer: writer}, nil
 }
+
+// signalAwake also reaches a process that is stopped. It may have ended.
+func signalAwake(process proc.ID, sig syscall.Signal) { _ = process.Signal(sig, syscall.SIGCONT) }
