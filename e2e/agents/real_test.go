@@ -145,3 +145,51 @@ func TestRealAgentsConversationKeepsItsSession(t *testing.T) {
 		same(r.World, "sessions after a run without one", count(), 1)
 	})
 }
+
+func TestRealAgentGetsAPromptThatBeginsWithASlash(t *testing.T) {
+	withEachAgent(t, func(r rig) {
+		output := r.Exits(0, r.task("--json", "--permissions", "all", "/health is down\nRUN: touch mended")...).Stdout
+		same(r.World, "changed files", fmt.Sprint(eventsOf(output, "result")[0].Changed), "[mended]")
+	})
+}
+
+func TestRealAgentsBrokenAnswerIsNoSuccess(t *testing.T) {
+	withEachAgent(t, func(r rig) {
+		prompt := "CUT: length"
+		switch r.name {
+		case agent.Claude:
+			r.T.Skip("it asks the model to go on")
+		case agent.Gemini: // which does not tell of a cut
+			prompt = `SAY: ""`
+		}
+		r.Exits(1, r.task(prompt)...)
+	})
+}
+
+func TestRealAgentEditsInsideItsWorktreeOnly(t *testing.T) {
+	withEachAgent(t, func(r rig) {
+		write := map[string]string{
+			agent.Claude:   `Write {"file_path": "%s", "content": "x"}`,
+			agent.Codex:    `exec_command {"cmd": "apply_patch <<'END'\n*** Begin Patch\n*** Add File: %s\n+x\n*** End Patch\nEND"}`,
+			agent.Gemini:   `write_file {"file_path": "%s", "content": "x"}`,
+			agent.OpenCode: `write {"filePath": "%s", "content": "x"}`,
+			agent.Pi:       `write {"path": "%s", "content": "x"}`,
+		}[r.name]
+		prompt := fmt.Sprintf("CALL: "+write+"\nTHEN CALL: "+write, "inside", r.Path("outside"))
+		output := r.Exits(0, r.task("--json", "--response-timeout", "0s", prompt)...).Stdout
+		same(r.World, "changed files", fmt.Sprint(eventsOf(output, "result")[0].Changed), "[inside]")
+		same(r.World, "a file outside", r.Exists(r.Path("outside")), false)
+	})
+}
+
+func TestRealAgentResolvesAConflict(t *testing.T) {
+	withEachAgent(t, func(r rig) {
+		r.Config(`allow = ["cp"]`)
+		r.Belay("new", "fix")
+		// The agent is shown the subjects of the session's commits.
+		r.Sh(`echo theirs >b.txt; git commit -qam theirs; cd "$(belay path fix)"
+			echo ours >b.txt; echo both >wanted; git add .; git commit -qm 'RUN: cp wanted b.txt'`)
+		r.Exits(0, r.belay("merge", "fix", "--resolve", "--agent", r.name, "--verify", "grep -q both b.txt")...)
+		same(r.World, "the result", r.Sh("cat b.txt; git status --short; belay ls --json"), "both\n[]")
+	})
+}

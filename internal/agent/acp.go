@@ -15,6 +15,8 @@ const (
 	// The notifications that opencode_report.js sends.
 	acpUsageMethod = "_belay/usage"
 	acpErrorMethod = "_belay/error"
+	// notACommand goes before a prompt that the agent took for a command it lacks.
+	notACommand = "The message follows.\n\n"
 )
 
 // acpAdapter runs any agent that speaks the Agent Client Protocol.
@@ -38,11 +40,25 @@ type acpDialect struct {
 	calls   map[acp.ToolCallId]*acpCall
 	priced  bool // the agent reports cost, so a configured price must not be added
 	metered bool // acpUsageMethod has come, which replaces the agent's own figures
-	status  int  // from acpErrorMethod
+	// terse says that the agent may end a good turn without a last message.
+	terse bool
+	// estimates says that it counts tokens only when a turn ends, but after each
+	// request gives the size of the conversation.
+	estimates bool
+	turn      acpProgress
+}
+
+// An acpProgress is what has been seen since the latest prompt.
+type acpProgress struct {
+	acted     bool  // it has said or done something
+	cut       bool  // the model's last answer ran out of room
+	status    int   // from acpErrorMethod
+	size      int64 // of the conversation, in tokens
+	estimated int64 // input tokens that are already counted
 }
 
 func newACP(c *Conversation, model string) *acpDialect {
-	d := &acpDialect{c: c, model: model, calls: map[acp.ToolCallId]*acpCall{}}
+	d := &acpDialect{c: c, model: model, terse: true, calls: map[acp.ToolCallId]*acpCall{}}
 	d.rpcPeer = newRPCPeer(c.out, d)
 	return d
 }
@@ -118,13 +134,14 @@ func acpVerdict(err *rpcError, otherwise Failure) verdict {
 }
 
 func (d *acpDialect) prompt(text string) {
-	d.status = 0
+	d.turn = acpProgress{}
 	request := acp.PromptRequest{SessionId: d.session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}}
 	d.call(acp.AgentMethodSessionPrompt, request, func(result json.RawMessage, err *rpcError) {
+		concluded := strings.TrimSpace(d.message.String()) != ""
 		d.endMessage()
 		clear(d.calls)
 		if err != nil {
-			err.Code = cmp.Or(d.status, err.Code)
+			err.Code = cmp.Or(d.turn.status, err.Code)
 			d.c.endTurn(acpVerdict(err, Errored))
 			return
 		}
@@ -133,21 +150,29 @@ func (d *acpDialect) prompt(text string) {
 			// The total also holds cached and thought tokens, which some agents
 			// leave out of the input and the output.
 			input := max(u.InputTokens, u.TotalTokens-u.OutputTokens-orZero(u.ThoughtTokens))
-			d.c.used(Usage{Input: input, Output: u.OutputTokens + orZero(u.ThoughtTokens), Priced: d.priced})
+			d.c.used(Usage{Input: max(0, input-d.turn.estimated), Output: u.OutputTokens + orZero(u.ThoughtTokens), Priced: d.priced})
 		}
-		d.c.endTurn(acpStop(response.StopReason))
+		// OpenCode drops a prompt such as "/health is down", and calls that a turn.
+		if response.StopReason == acp.StopReasonEndTurn && !d.turn.acted && strings.HasPrefix(strings.TrimSpace(text), "/") {
+			d.prompt(notACommand + text)
+			return
+		}
+		d.c.endTurn(d.verdict(response.StopReason, concluded))
 	})
 }
 
-func acpStop(reason acp.StopReason) verdict {
-	switch reason {
-	case acp.StopReasonEndTurn:
-		return verdict{}
-	case acp.StopReasonCancelled:
+func (d *acpDialect) verdict(reason acp.StopReason, concluded bool) verdict {
+	switch {
+	case reason == acp.StopReasonCancelled:
 		return cancelled
-	default:
+	case reason != acp.StopReasonEndTurn:
 		return verdict{failure: Errored, reason: "it stopped early: " + cmp.Or(string(reason), "no reason given")}
+	case d.turn.cut:
+		return cutOff
+	case !concluded && !d.terse:
+		return verdict{failure: Errored, reason: "the model's last answer was empty or malformed"}
 	}
+	return verdict{}
 }
 
 func (d *acpDialect) steer(string) bool { return false }
@@ -161,10 +186,10 @@ func (d *acpDialect) cancel() {
 func (d *acpDialect) notified(method string, params json.RawMessage) {
 	switch {
 	case method == acpUsageMethod:
-		d.metered = true
+		d.metered, d.turn.cut = true, decode[struct{ Reason string }](params).Reason == "length"
 		d.c.used(decode[Usage](params))
 	case method == acpErrorMethod:
-		d.status = decode[struct{ Status int }](params).Status
+		d.turn.status = decode[struct{ Status int }](params).Status
 	case method == acp.ClientMethodSessionUpdate && d.session != "":
 		d.updated(params)
 	}
@@ -173,18 +198,37 @@ func (d *acpDialect) notified(method string, params json.RawMessage) {
 func (d *acpDialect) updated(params json.RawMessage) {
 	switch update := decode[acp.SessionNotification](params).Update; {
 	case update.AgentMessageChunk != nil:
+		d.turn.acted = true
+		// Gemini CLI begins a message again when the model's stream breaks.
+		if decode[struct {
+			Update struct {
+				Meta struct{ Reset bool } `json:"_meta"`
+			}
+		}](params).Update.Meta.Reset {
+			d.message.Reset()
+		}
 		if text := update.AgentMessageChunk.Content.Text; text != nil && d.message.Len() <= maxMessage {
 			d.message.WriteString(text.Text)
 		}
 	case update.ToolCall != nil, update.ToolCallUpdate != nil:
 		// A call and an update of it have the same members.
 		d.toolChanged(decode[struct{ Update acp.ToolCallUpdate }](params).Update)
+	case update.UsageUpdate != nil && d.estimates:
+		d.estimate(int64(update.UsageUpdate.Used))
 	case update.UsageUpdate != nil:
 		if cost := update.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" && cost.Amount > 0 && !d.metered {
 			d.priced = true
 			d.c.used(Usage{Cost: d.c.newCost(cost.Amount), Priced: true})
 		}
 	}
+}
+
+// estimate counts what a request is sure to have read: the conversation as the one
+// before left it. A budget then holds in mid-turn, and a killed turn is not free.
+func (d *acpDialect) estimate(size int64) {
+	read := min(d.turn.size, size) // it shrinks when it is compacted
+	d.turn.size, d.turn.estimated = size, d.turn.estimated+read
+	d.c.used(Usage{Input: read})
 }
 
 // endMessage reports the chunks so far as one message.

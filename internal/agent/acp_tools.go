@@ -37,6 +37,7 @@ func (d *acpDialect) track(update acp.ToolCallUpdate) *acpCall {
 	call := d.calls[update.ToolCallId]
 	if call == nil {
 		d.endMessage()
+		d.turn.acted = true
 		if len(d.calls) >= maxOpenTools {
 			clear(d.calls)
 		}

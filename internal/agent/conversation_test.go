@@ -134,3 +134,35 @@ func TestDefinitions(t *testing.T) {
 		t.Error("an unknown agent was accepted")
 	}
 }
+
+func TestAPromptTakenForAnUnknownCommandIsSentAgain(t *testing.T) {
+	got := play(t, builtIn(t, OpenCode), Request{Prompt: "/health is down"}, Exit{}, func(s *stage) {
+		acpTurn("end_turn", func(*stage) {})(s)
+		if prompt := string(<-s.heard); !strings.Contains(prompt, `\n\n/health is down`) {
+			t.Errorf("the agent was sent %s", prompt)
+		}
+		s.say(acpUpdate(saysDone), `{"id":4,"result":{"stopReason":"end_turn"}}`)
+	}, nil)
+	same(t, "events", got.events, []string{"says done", "finished"})
+}
+
+const saysDone = `"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"done"}`
+
+func TestABrokenLastAnswerIsAFailureThoughTheTurnEndsWell(t *testing.T) {
+	for name, lines := range map[string][]string{
+		Gemini:   {acpUpdate(saysDone), acpUpdate(`"sessionUpdate":"tool_call","toolCallId":"t","status":"completed"`)},
+		OpenCode: {acpUpdate(saysDone), `{"method":"_belay/usage","params":{"input":1,"reason":"length"}}`},
+	} {
+		got := play(t, builtIn(t, name), Request{}, Exit{}, acpTurn("end_turn", func(s *stage) { s.say(lines...) }), nil)
+		same(t, name, got.Failure, Errored)
+	}
+}
+
+func TestGeminisTokensCountBeforeItsTurnEnds(t *testing.T) {
+	got := play(t, builtIn(t, Gemini), Request{}, Exit{}, acpTurn("cancelled", func(s *stage) {
+		for _, size := range []int{1000, 1500, 400} {
+			s.say(acpUpdate(fmt.Sprintf(`"sessionUpdate":"usage_update","size":9999,"used":%d`, size)))
+		}
+	}), nil)
+	same(t, "input tokens", got.usage.Input, 1400)
+}

@@ -66,10 +66,18 @@ func readGeminiTranscript(line []byte, t *transcript) bool {
 func geminiAdapter() adapter {
 	return adapter{
 		launch:  geminiLaunch,
-		dialect: func(c *Conversation) dialect { return newACP(c, "") },
+		dialect: geminiDialect,
 		caveat:  geminiCaveat,
 		tokens:  true,
 	}
+}
+
+// geminiDialect insists on a last message. Gemini takes an answer without text or a
+// tool call for a broken stream, and after its retries ends the turn as if it were done.
+func geminiDialect(c *Conversation) dialect {
+	d := newACP(c, "")
+	d.terse, d.estimates = false, true
+	return d
 }
 
 func geminiCaveat(Environ) string {

@@ -48,7 +48,10 @@ type verdict struct {
 	retryAfter time.Duration
 }
 
-var cancelled = verdict{failure: Cancelled, reason: "its turn was cancelled"}
+var (
+	cancelled = verdict{failure: Cancelled, reason: "its turn was cancelled"}
+	cutOff    = verdict{failure: Errored, reason: "the model's answer was cut off"}
+)
 
 // until adds to a rate limit the time at which it is lifted, if that is ahead.
 func (v verdict) until(lifted time.Time) verdict {

@@ -141,7 +141,7 @@ func (d *piDialect) answered(line piLine) {
 	case "aborted":
 		d.latest = cancelled
 	case "length":
-		d.latest = verdict{failure: Errored, reason: "the model's answer was cut off"}
+		d.latest = cutOff
 	default:
 		d.latest = verdict{}
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ func play(t *testing.T, a *Agent, req Request, exit Exit, script func(*stage), r
 			s.heard <- slices.Clone(in.Bytes())
 		}
 	}()
-	req.Dir, req.Prompt = "/repo", "the prompt"
+	req.Dir, req.Prompt = "/repo", cmp.Or(req.Prompt, "the prompt")
 	conv := a.Converse(req, stdin, stdout)
 	go func() {
 		defer stdoutWriter.Close()

@@ -37,7 +37,7 @@ func serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	stop := "end_turn"
+	stop := rep.stop("end_turn", "max_tokens", "refusal")
 	whole := object{"type": "text", "text": rep.text}
 	start := object{"type": "text", "text": ""}
 	delta := object{"type": "text_delta", "text": rep.text}

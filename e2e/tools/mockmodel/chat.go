@@ -39,7 +39,7 @@ func serveChat(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	finish := "stop"
+	finish := rep.stop("stop", "length", "content_filter")
 	delta := object{"role": "assistant", "content": rep.text}
 	if rep.callsTool() {
 		finish = "tool_calls"

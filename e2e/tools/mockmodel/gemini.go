@@ -49,7 +49,7 @@ func serveGemini(w http.ResponseWriter, r *http.Request, streaming bool) {
 	answer := object{
 		"responseId": newID("resp"),
 		"candidates": []object{{
-			"index": 0, "finishReason": "STOP",
+			"index": 0, "finishReason": rep.stop("STOP", "MAX_TOKENS", "SAFETY"),
 			"content": object{"role": "model", "parts": []object{part}},
 		}},
 		"usageMetadata": object{

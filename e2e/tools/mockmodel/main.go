@@ -7,13 +7,14 @@
 // generateContent, and accepts any API key.
 //
 // The newest user prompt decides the answer, through a line of one of these
-// forms:
+// forms, which may be an item of a list:
 //
 //	RUN: command      call the agent's shell tool, then say "done"
 //	CALL: tool json   call a tool with those arguments, then say "done"
 //	SAY: text         say the text; a JSON string may hold several lines
 //	SAYFILE: path     say what the file holds
 //	HANG              never answer
+//	CUT: reason       break the answer off; the reason is length or filter
 //	FAIL: status      answer with that HTTP status (400 to 599)
 //
 // CALL takes a tool's name or the end of it: belay_start finds the start tool of

@@ -60,8 +60,10 @@ func serveResponses(w http.ResponseWriter, r *http.Request) {
 	s := newStream(w)
 	s.event("response.created", object{"response": object{"id": id, "model": req.Model, "status": "in_progress"}})
 	s.event("response.output_item.done", object{"output_index": 0, "item": item})
-	s.event("response.completed", object{"response": object{
-		"id": id, "model": req.Model, "status": "completed", "output": []object{item},
+	status := rep.stop("completed", "incomplete", "incomplete")
+	s.event("response."+status, object{"response": object{
+		"id": id, "model": req.Model, "status": status, "output": []object{item},
+		"incomplete_details": object{"reason": rep.stop("", "max_output_tokens", "content_filter")},
 		"usage": object{
 			"input_tokens": inputTokens, "output_tokens": outputTokens,
 			"total_tokens": inputTokens + outputTokens,

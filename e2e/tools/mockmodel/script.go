@@ -27,7 +27,7 @@ var shellTools = map[string]string{
 	"run_shell_command": "command", // Gemini CLI
 }
 
-var directive = regexp.MustCompile(`(?m)^[ \t]*(THEN )?((?:RUN|CALL|SAY|SAYFILE): .+?|FAIL: [45]\d\d|HANG)[ \t\r]*$`)
+var directive = regexp.MustCompile(`(?m)^[ \t]*(?:- )?(THEN )?((?:RUN|CALL|SAY|SAYFILE): .+?|CUT: (?:length|filter)|FAIL: [45]\d\d|HANG)[ \t\r]*$`)
 
 // A tool is one that the agent offers. Only Codex puts some in a namespace.
 type tool struct{ namespace, name string }
@@ -50,9 +50,15 @@ type reply struct {
 	tool   tool
 	args   object
 	text   string
+	cut    string // why the text breaks off, if it does
 }
 
 func (r reply) callsTool() bool { return r.tool.name != "" }
+
+// stop chooses among a wire format's words for why an answer ended.
+func (r reply) stop(finished, length, filter string) string {
+	return map[string]string{"": finished, "length": length, "filter": filter}[r.cut]
+}
 
 func (c *conversation) offer(name string) { c.tools = append(c.tools, tool{name: name}) }
 
@@ -85,6 +91,8 @@ func (c *conversation) reply() reply {
 	switch verb {
 	case "HANG":
 		return reply{hang: true}
+	case "CUT":
+		return reply{text: "I will now", cut: rest}
 	case "FAIL":
 		status, _ := strconv.Atoi(rest) // the directive pattern admits only digits
 		return reply{status: status}
