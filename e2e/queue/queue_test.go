@@ -74,7 +74,7 @@ func TestBadInputQueuesNothing(t *testing.T) {
 	b := newBench(t, "")
 	for _, args := range [][]string{
 		{"add"}, {"add", " "}, {"add", "x", "--after", "9"}, {"add", "x", "--after", ""}, {"add", "x", "--agent", "nobody"},
-		{"add", "x", "-s", "a b"}, {"rm", "9"}, {"retry", "x"}, {"ls", "9"}, {"plan"}, {"plan", "a spec"},
+		{"add", "x", "-s", "a b"}, {"add", "x", "--here"}, {"rm", "9"}, {"retry", "x"}, {"ls", "9"}, {"plan"}, {"plan", "a spec"},
 		{"run", "--workers", "0"}, {"run", "--squash"}, {"run", "--merge", "--pr"}, {"stir"},
 	} {
 		b.Exits(1, append([]string{"belay", "queue"}, args...)...)
@@ -147,6 +147,44 @@ func TestTasksThatPassAloneButNotTogetherDoNotBothLand(t *testing.T) {
 	b.Belay("queue", "retry", "2")
 	b.drain(0, "--merge")
 	b.want("ls two", "two")
+}
+
+func TestWhatAHookCommitsIsCheckedBeforeItLands(t *testing.T) {
+	b := newBench(t, "[hooks]\npost_task = 'touch late; git add late; git commit -qm late'")
+	b.add("touch work", "--verify", "test ! -e late")
+	b.drain(2, "--merge")
+	b.Contains(b.tasks()[0].Reason, "on the merged result")
+}
+
+func TestBlockedWorkDoesNotLandWithTheNextTaskInItsSession(t *testing.T) {
+	b := newBench(t, "")
+	b.add("touch bad", "-s", "shared", "--check-retries", "0", "--verify", "test ! -e bad")
+	b.add("touch good", "-s", "shared")
+	b.drain(2, "--merge")
+	b.wantStates("blocked waiting")
+	b.Contains(b.Belay("queue", "ls").Stdout, "after 1")
+	b.Belay("tell", "shared", "Please\nDO rm bad")
+	b.drain(0, "--merge")
+	b.want("ls good; test ! -e bad", "good")
+}
+
+func TestMergingHalfDoneWorkDoesNotSettleItsTask(t *testing.T) {
+	b := newBench(t, "")
+	b.add(`test ! -e half || { touch whole; exit; }; touch half; git add half; git commit -qm half; echo >"$ROOT/agent"; exec sleep 1000`)
+	b.Belay("queue", "run", "-d")
+	b.Marked("agent")
+	b.Belay("stop", "queue")
+	b.Belay("merge", b.tasks()[0].Session)
+	b.wantStates("waiting")
+	b.drain(0, "--merge")
+	b.want("ls whole", "whole")
+}
+
+func TestATaskThatCannotBeReadFailsTheRun(t *testing.T) {
+	b := newBench(t, "")
+	b.add("true")
+	b.Sh(`find "` + b.State() + `" -path '*/queue/tasks/1.json' -exec cp b.txt {} ';'`)
+	b.Contains(b.drain(1).Stderr, "task 1 is left out")
 }
 
 func TestARetryGoesOnInItsSessionOrStartsOverWithoutOne(t *testing.T) {

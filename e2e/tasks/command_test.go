@@ -26,6 +26,10 @@ func TestBadRequestsLeaveNoSession(t *testing.T) {
 		"negative":              {"--check-retries", "-1", "Try"},
 		"excludes --session":    {"--here", "Try"},
 		"cannot also give":      {"--supervised", "-"},
+		"unknown flag":          {"--wrong", "Try"},
+		"above zero":            {"--budget", "0", "Try"},
+		"exclude each other":    {"--merge", "--pr", "Try"},
+		"nowhere":               {"-C", "nowhere", "Try"},
 		"no session":            {},
 		"not the name of a mod": {"--model", "--yolo", "Try"},
 	} {
@@ -82,6 +86,17 @@ func TestMergeChecksTheMergedResult(t *testing.T) {
 	checks := events.all("verify")
 	equal(b, "checks", []any{len(checks), checks[0].Passed, checks[1].Passed}, []any{2, true, false})
 	equal(b, "cause and file", []any{events.result().Cause, b.Exists("c.txt")}, []any{task.CauseLanding, false})
+}
+
+func TestACommitAfterTheChecksIsCheckedBeforeItLands(t *testing.T) {
+	b := textAgent(t, `touch c.txt`)
+	result := b.task(task.Blocked, "--merge", "--verify", "test ! -e late && touch late && git add late && git commit -qm late", "Try").result()
+	equal(b, "cause and file", []any{result.Cause, b.Exists("late")}, []any{task.CauseLanding, false})
+}
+
+func TestACheckCannotPassBySayingDone(t *testing.T) {
+	b := textAgent(t, `touch c.txt`)
+	b.Contains(b.task(task.Blocked, "--check-retries", "0", "--verify", "belay done; sleep 1000", "Try").all("verify")[0].Output, "belay done")
 }
 
 func TestPullRequest(t *testing.T) {

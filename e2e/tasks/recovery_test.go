@@ -77,11 +77,12 @@ func TestSignalGivesAResultAndThenEndsBelay(t *testing.T) {
 }
 
 func TestStopEndsTheTaskRatherThanRestartIt(t *testing.T) {
-	for _, step := range []string{"agent", "check", "backoff"} {
+	for _, step := range []string{"agent", "commit", "check", "backoff"} {
 		for _, stop := range [][]string{{"stop", "fix"}, {"shutdown"}} {
 			t.Run(step+"/"+stop[0], func(t *testing.T) {
-				b := textAgent(t, map[string]string{"agent": pause, "check": "true", "backoff": "false"}[step])
+				b := textAgent(t, map[string]string{"agent": pause, "commit": "touch c.txt", "check": "true", "backoff": "false"}[step])
 				b.configure("backoff = '1h'")
+				b.Sh("ln -s " + b.Script("pre-commit", pause) + " .git/hooks/")
 				running := b.start("--verify", pause, "Wait")
 				if step == "backoff" {
 					b.await(running, "warning", 2)

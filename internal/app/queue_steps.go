@@ -106,6 +106,7 @@ func (e *executor) Run(ctx context.Context, order queue.Order, report func(task.
 		outcome = setback(err, task.CauseError)
 	}
 	outcome.Result.ID, outcome.Work = spec.ID, workOf(s, heads)
+	outcome.Work.Verified = a.verifiedHeads(s, spec.ID)
 	return outcome
 }
 
@@ -237,7 +238,7 @@ func (e *executor) Land(ctx context.Context, order queue.Order, report func(task
 	}
 	spec := inLane(w.Config, t)
 	o := MergeOptions{
-		Name: s.Name, Verify: spec.Verify, Verified: t.Work.Heads, Keep: true, AfterTask: true,
+		Name: s.Name, Verify: spec.Verify, Verified: t.Work.Verified, Keep: true, AfterTask: true,
 		Resolve: !order.BudgetSpent, Agent: spec.Agent, Model: spec.Model, OnEvent: report,
 	}
 	if t.Delivery.Squash {

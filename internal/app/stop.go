@@ -154,6 +154,7 @@ func (a *App) Shutdown(ctx context.Context, dryRun bool) ([]job.Record, error) {
 			return stopped, err
 		}
 	}
+	a.stopEveryTask(ctx)
 	a.StopSweeps(ctx)
 	_, err := a.Jobs().Reap(ctx, job.Thoroughly)
 	return stopped, err

@@ -153,7 +153,17 @@ func (r *taskRun) run(ctx context.Context) (task.Result, error) {
 			r.warn("%v", err)
 		}
 	}
+	r.ledger.Expire(time.Now(), r.hasSession)
 	return result, err
+}
+
+// hasSession errs toward yes.
+func (r *taskRun) hasSession(id string) bool {
+	if r.workspace == nil {
+		return true
+	}
+	_, err := r.workspace.Get(id)
+	return !errors.Is(err, session.ErrNotFound)
 }
 
 // enter takes the task's session and holds it, in place of its lock, until release.

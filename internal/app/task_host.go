@@ -10,6 +10,7 @@ import (
 	"github.com/belay-cli/belay/internal/check"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/task"
 )
 
@@ -69,16 +70,26 @@ func (r *taskRun) Land(ctx context.Context, emit func(task.Event)) task.Landing 
 }
 
 func (r *taskRun) merge(ctx context.Context, emit func(task.Event)) error {
-	verified, err := headsOf(ctx, r.visit.Session)
-	if err != nil {
-		return err
-	}
+	verified := r.verifiedHeads(r.visit.Session, r.spec.ID)
 	merged, err := r.Merge(ctx, MergeOptions{
 		Name: r.spec.Session, Verify: r.spec.Verify, NoChecks: len(r.spec.Verify) == 0, Verified: verified,
 		Keep: true, AfterTask: true, OnEvent: emit,
 	})
 	r.landed = merged.heads
 	return err
+}
+
+// verifiedHeads returns, by repository, the commits on which a task's checks passed.
+// What its journal cannot vouch for is left out, and so is checked again.
+func (a *App) verifiedHeads(s *session.Session, id string) map[string]string {
+	record, _ := task.OpenLedger(a.Home, s.Workspace.Root).Record(id)
+	heads := map[string]string{}
+	for _, c := range s.Repos {
+		if head := record.Verified[string(c.Rel)]; head != "" {
+			heads[c.Name] = head
+		}
+	}
+	return heads
 }
 
 // propose returns the address of each repository's pull request.

@@ -4,7 +4,6 @@
 package check
 
 import (
-	"fmt"
 	"strings"
 	"time"
 )
@@ -30,32 +29,14 @@ func (r Result) Output() string {
 	return "--- stdout\n" + stdout + "\n--- stderr\n" + stderr
 }
 
-// Feedback describes a failed check to the agent that has to make it pass.
-func (r Result) Feedback() string {
-	feedback := fmt.Sprintf("This check failed with status %d:\n\n    %s\n\n", r.Code, r.Command)
-	if output := r.Output(); output != "" {
-		return feedback + "It printed:\n\n" + output
-	}
-	return feedback + "It printed nothing."
-}
-
 // Tail returns the last lines of each stream, for a message to a person.
 func (r Result) Tail(lines int) string {
-	r.Stdout, r.Stderr = lastLines(r.Stdout, lines), lastLines(r.Stderr, lines)
+	r.Stdout, r.Stderr = LastLines(r.Stdout, lines), LastLines(r.Stderr, lines)
 	return r.Output()
 }
 
-func lastLines(s string, n int) string {
+// LastLines returns the last n lines of a program's output.
+func LastLines(s string, n int) string {
 	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
-}
-
-// Failed returns the first of results that did not pass, or nil.
-func Failed(results []Result) *Result {
-	for i := range results {
-		if !results[i].Passed {
-			return &results[i]
-		}
-	}
-	return nil
 }

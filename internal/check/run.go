@@ -23,7 +23,7 @@ func Run(ctx context.Context, jobs job.Registry, spec job.Spec, command string) 
 	started := time.Now()
 	exit, err := jobs.Run(ctx, spec)
 	result := Result{
-		Command: command, Passed: err == nil && exit.Category == job.Success, Code: exit.Code,
+		Command: command, Passed: err == nil && exit.Category == job.Success && exit.Reason != job.ByDone, Code: exit.Code,
 		Took: time.Since(started), Stdout: stdout.String(), Stderr: stderr.String(),
 	}
 	switch {
@@ -31,6 +31,9 @@ func Run(ctx context.Context, jobs job.Registry, spec job.Spec, command string) 
 		result.Passed, err = false, context.Cause(ctx)
 	case errors.Is(err, job.ErrStopped) || err == nil && exit.Reason == job.ByStop:
 		err = fmt.Errorf("%w: %s", ErrStopped, command)
+	case err == nil && exit.Reason == job.ByDone:
+		// Its status 0 is belay's own, and says nothing of what the check would have found.
+		result.Code, result.Stderr = 1, result.Stderr+"`belay done` ended the check before it had finished.\n"
 	case err != nil:
 		err = fmt.Errorf("cannot run the check %s: %w", command, err)
 	}

@@ -29,14 +29,14 @@ func TestAFloodHidesNeitherTheTailNorTheOtherStream(t *testing.T) {
 	if err != nil || result.Passed || result.Code != 3 {
 		t.Fatalf("passed: %v, status %d, error %v", result.Passed, result.Code, err)
 	}
-	feedback := result.Feedback()
-	for _, want := range []string{"status 3", "\nfirst\n", "bytes left out", "\nlast\n", "stderr\nthe error"} {
-		if !strings.Contains(feedback, want) {
-			t.Errorf("the feedback lacks %q", want)
+	output := result.Output()
+	for _, want := range []string{"\nfirst\n", "bytes left out", "\nlast\n", "stderr\nthe error"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("the output lacks %q", want)
 		}
 	}
-	if len(feedback) > 2*(headBytes+tailBytes) {
-		t.Errorf("the feedback has %d bytes", len(feedback))
+	if len(output) > 2*(headBytes+tailBytes) {
+		t.Errorf("the output has %d bytes", len(output))
 	}
 }
 

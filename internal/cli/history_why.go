@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/app"
+	"github.com/belay-cli/belay/internal/check"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/task"
@@ -137,7 +138,7 @@ func (c *console) printExplanation(e explanation) {
 	section("Prompt", e.Prompt)
 	section("Attempts", e.Attempts...)
 	if e.Check != nil {
-		section("Output of "+e.Check.Command, lastLinesOf(e.Check.Output, explainedLines))
+		section("Output of "+e.Check.Command, check.LastLines(e.Check.Output, explainedLines))
 	}
 	section("The agent's last commands", e.Commands...)
 	section("The last errors that it met", e.Errors...)

@@ -28,8 +28,22 @@ has one queue. By itself, the command lists it.`,
 	return cmd
 }
 
-// addPlaceFlags adds the flags that say where in the queue a task goes.
+// addPlaceFlags adds the flags that say where in the queue a task goes, and explains
+// the two of `task` that a queue cannot have.
 func addPlaceFlags(cmd *cobra.Command, t *queue.Task) {
+	here, supervised := cmd.Flags().Bool("here", false, ""), cmd.Flags().Bool("supervised", false, "")
+	_, _ = cmd.Flags().MarkHidden("here"), cmd.Flags().MarkHidden("supervised")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		switch {
+		case *here:
+			return fault.Fail("a queued task cannot work --here: it runs beside others, so it needs a session").
+				To("work in place now", "belay", "task", "--here", "PROMPT")
+		case *supervised:
+			return fault.Fail("a queued task cannot be --supervised: it has no standard input of its own").
+				To("answer or steer it while it runs", "belay", "tell", "SESSION", "TEXT")
+		}
+		return nil
+	}
 	cmd.Flags().IntVar(&t.Priority, "priority", 0, "go before tasks with a lower `N`")
 	cmd.Flags().StringVar(&t.Lane, "lane", "", "use the `LANE`'s agent and workers")
 }

@@ -164,7 +164,7 @@ func queueStatus(tally queue.Tally, once bool) int {
 		return tally.Count[state] > 0
 	}
 	switch {
-	case some(queue.Failed):
+	case some(queue.Failed), !once && tally.Damaged > 0:
 		return exitFailed
 	case some(queue.Blocked), tally.Pause != nil && !tally.Pause.ByHand && tally.Count[queue.Waiting] > 0:
 		return exitRefused

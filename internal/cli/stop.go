@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -63,7 +64,7 @@ func (c *console) stop(ctx context.Context, opts stopOptions, words []string) er
 	}); answerErr != nil {
 		return answerErr
 	}
-	return err
+	return errors.Join(err, c.app.StopTasks(ctx, words, jobs))
 }
 
 func (c *console) sayStopped(rec job.Record) {

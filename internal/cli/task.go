@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,15 +42,21 @@ The exit status is 0 if the task is complete, 2 if it is blocked, and otherwise 
 belay task --agent codex --file spec.md --budget 5 --merge
 belay task -s fix-login`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c.json = c.json || opts.supervised
-			return c.task(cmd.Context(), opts, args)
-		},
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.task(cmd.Context(), opts, args) },
 	}
 	opts.taskFlags = addTaskFlags(cmd)
 	cmd.Flags().BoolVar(&opts.given.Here, "here", false, "work in the current directory, and commit nothing")
 	cmd.Flags().BoolVar(&opts.supervised, "supervised", false, "print events as --json does, and read orders from standard input")
 	_ = cmd.RegisterFlagCompletionFunc("session", c.completeSessions())
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// Parsing stops at the mistake, perhaps before it has seen these.
+		c.json = c.json || slices.Contains(os.Args, "--json") || slices.Contains(os.Args, "--supervised")
+		return c.falseStart(cmd.Context(), err)
+	})
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		c.json = c.json || opts.supervised
+		return c.falseStart(cmd.Context(), cmd.Root().PersistentPreRunE(cmd, args))
+	}
 	return cmd
 }
 
@@ -66,10 +74,7 @@ func (c *console) task(ctx context.Context, opts taskOptions, args []string) err
 		result, err = c.app.RunTask(ctx, spec, options)
 	}
 	if err != nil {
-		if c.json {
-			c.printEvent(falseStart(ctx, err))
-		}
-		return err
+		return c.falseStart(ctx, err)
 	}
 	if !c.json {
 		c.printTaskResult(result)
@@ -94,16 +99,19 @@ func (c *console) taskSpec(opts taskOptions, args []string) (task.Spec, error) {
 	return spec, err
 }
 
-// falseStart is the result of a task that could not begin, since a reader of
-// events waits for one.
-func falseStart(ctx context.Context, err error) task.Result {
+// falseStart returns err, and gives a reader of events the result that it waits for.
+func (c *console) falseStart(ctx context.Context, err error) error {
+	if err == nil || !c.json {
+		return err
+	}
 	result := task.Result{Status: task.Failed, Cause: task.CauseSetup, Reason: err.Error(), Changed: []string{}}
 	if ctx.Err() != nil {
 		result.Status, result.Cause = task.Interrupted, task.CauseStopped
 	} else if fault.IsRefusal(err) {
 		result.Status = task.Blocked
 	}
-	return result
+	c.printEvent(result)
+	return err
 }
 
 func (c *console) printEvent(event task.Event) {

@@ -43,7 +43,6 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	flags.StringVar(&spec.Permissions, "permissions", spec.Permissions, "what the agent may do: `LEVEL` is read, edit or all")
 	flags.BoolVar(&spec.Merge, "merge", false, "merge the session when the task is complete")
 	flags.BoolVar(&spec.PR, "pr", false, "open a pull request when the task is complete")
-	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
 	_ = cmd.RegisterFlagCompletionFunc("permissions",
 		cobra.FixedCompletions([]string{"read", "edit", "all"}, cobra.ShellCompDirectiveNoFileComp))
 	return f

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/belay-cli/belay/internal/agent"
+	"github.com/belay-cli/belay/internal/check"
 	"github.com/belay-cli/belay/internal/task"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -39,7 +40,7 @@ func (p *taskProgress) show(event task.Event) {
 		p.marked(cyan, "→", strings.TrimSuffix(e.Name+": "+e.Input, ": "))
 	case task.ToolResult:
 		if e.Failed {
-			p.marked(red, "✗", cmp.Or(lastLinesOf(e.Output, 1), "it failed"))
+			p.marked(red, "✗", cmp.Or(check.LastLines(strings.TrimSpace(e.Output), 1), "it failed"))
 		}
 	case task.Question:
 		p.question(e)
@@ -96,7 +97,7 @@ func (p *taskProgress) check(v task.Verify) {
 		return
 	}
 	p.marked(red, "✗", fmt.Sprintf("%s (status %d)", v.Command, v.ExitCode))
-	p.indented(dim, lastLinesOf(v.Output, shownOfCheck))
+	p.indented(dim, check.LastLines(v.Output, shownOfCheck))
 }
 
 // marked shows one line, cut to fit the terminal.
@@ -122,9 +123,4 @@ func (p *taskProgress) indented(s style, lines string) {
 
 func indentLines(lines string) string {
 	return "  " + strings.ReplaceAll(strings.ReplaceAll(strings.TrimRight(lines, "\r\n"), "\r\n", "\n"), "\n", "\n  ")
-}
-
-func lastLinesOf(output string, n int) string {
-	lines := strings.Split(strings.TrimSpace(output), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

@@ -62,10 +62,5 @@ func (t Task) unreported(r task.Result) task.Usage {
 	return used
 }
 
-// Dollars writes an amount in cents, or more finely where that would hide it.
-func Dollars(usd float64) string {
-	if usd > 0 && usd < 0.01 {
-		return fmt.Sprintf("$%.4f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
+// Dollars is [task.Dollars] for an amount that is known.
+func Dollars(usd float64) string { return task.Dollars(&usd) }

@@ -120,7 +120,7 @@ func (q *Queue) Retry(ctx context.Context, ids []ID, budgetUSD float64) (retried
 			}
 			if t.Step == StepRun && t.overOwnBudget() {
 				return fault.Refuse("task %s has spent its budget of %s", id, Dollars(t.Spec.Budget)).
-					To("give it more", "belay", "queue", "retry", id.String(), "--budget", Dollars(2 * t.cost())[1:])
+					To("give it more", "belay", "queue", "retry", id.String(), "--budget", strings.TrimLeft(Dollars(2*t.cost()), "<$"))
 			}
 			t.requeue()
 			tx.put(t)
@@ -161,10 +161,11 @@ func (q *Queue) Tell(ctx context.Context, session Work, message string) (told *T
 }
 
 // MarkMerged records that a person has merged a session, which settles its tasks
-// and frees those that follow them.
+// and frees those that follow them. One that is still to run, or never reached its
+// agent, stays as it is.
 func (q *Queue) MarkMerged(ctx context.Context, session Work) error {
 	return q.editSession(ctx, session, func(t *Task) bool {
-		if t.State == Running || t.State == Merged {
+		if t.State == Running || t.State == Merged || t.Step == StepRun && (t.State == Waiting || t.Attempts == 0) {
 			return false
 		}
 		t.requeue()

@@ -27,6 +27,10 @@ type graph struct {
 	followers map[ID][]*Task // those that wait
 	urgencies map[ID]int
 
+	// occupants has, by name, the stopped task whose unchecked work a session holds.
+	// Another task there would build on that, and land it.
+	occupants map[string]ID
+
 	busyLanes    map[string]int
 	busyPlans    map[ID]bool
 	busySessions map[string]bool
@@ -35,10 +39,13 @@ type graph struct {
 func newGraph(tasks []Task) *graph {
 	g := &graph{
 		states: make(map[ID]State, len(tasks)), followers: map[ID][]*Task{}, urgencies: make(map[ID]int, len(tasks)),
-		busyLanes: map[string]int{}, busyPlans: map[ID]bool{}, busySessions: map[string]bool{},
+		occupants: map[string]ID{}, busyLanes: map[string]int{}, busyPlans: map[ID]bool{}, busySessions: map[string]bool{},
 	}
 	for i, t := range tasks {
 		g.states[t.ID] = t.State
+		if t.Spec.Session != "" && t.leftWork() && g.occupants[t.Spec.Session] == 0 {
+			g.occupants[t.Spec.Session] = t.ID
+		}
 		switch t.State {
 		case Waiting:
 			for _, id := range t.After {
@@ -59,7 +66,11 @@ func newGraph(tasks []Task) *graph {
 }
 
 func (g *graph) unmet(t Task) []ID {
-	return slices.DeleteFunc(slices.Clone(t.After), func(id ID) bool { return g.states[id].Succeeded() })
+	unmet := slices.DeleteFunc(slices.Clone(t.After), func(id ID) bool { return g.states[id].Succeeded() })
+	if occupant := g.occupants[t.Spec.Session]; occupant != 0 && occupant != t.ID && !slices.Contains(unmet, occupant) {
+		unmet = append(unmet, occupant)
+	}
+	return unmet
 }
 
 // hasRoom keeps a lane to its workers, a session to one agent, and a plan that is

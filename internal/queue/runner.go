@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/task"
 )
 
@@ -49,6 +50,7 @@ type Observer interface {
 // A Tally is the state of a runner's lanes.
 type Tally struct {
 	Count    map[State]int
+	Damaged  int // tasks that could not be read
 	Pause    *Pause
 	SpentUSD float64 // since the runner started
 	Ran      []Task  // what this runner took, as each ended
@@ -75,7 +77,7 @@ type shift struct {
 // Run works until ctx ends, the budget is spent, or its settings are met. It
 // returns only when its workers have.
 func (r *Runner) Run(ctx context.Context) (Tally, error) {
-	rung, hangUp, err := listen(r.Queue.bellsPath())
+	rung, hangUp, err := store.Listen(r.Queue.bellsPath())
 	if err != nil {
 		return Tally{}, err
 	}
@@ -150,7 +152,7 @@ func (r *Runner) note(s *shift, snapshot Snapshot) {
 	for _, err := range snapshot.Damaged {
 		r.Observer.Warn(err.Error())
 	}
-	s.Count, s.Pause = snapshot.Count(r.Among.Lane), snapshot.Pause
+	s.Count, s.Damaged, s.Pause = snapshot.Count(r.Among.Lane), len(snapshot.Damaged), snapshot.Pause
 	s.rivals = snapshot.Count("")[Running] > s.busy
 	s.SpentUSD = r.observeSpending(snapshot.SpentUSD)
 	r.Observer.Surveyed(s.Tally)

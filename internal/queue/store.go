@@ -107,7 +107,7 @@ func (q *Queue) change(ctx context.Context, edit func(*transaction) error) error
 			_, err = q.finish(tx.header)
 		}
 	}
-	ring(q.bellsPath())
+	store.Ring(q.bellsPath())
 	return err
 }
 

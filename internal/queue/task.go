@@ -118,7 +118,9 @@ type Task struct {
 type Work struct {
 	Session   string            `json:"session"`
 	SessionID string            `json:"session_id,omitempty"` // survives a rename
-	Heads     map[string]string `json:"heads,omitempty"`      // repository to commit, once the checks have passed
+	Heads     map[string]string `json:"heads,omitempty"`      // repository to commit, once the task is complete
+	// Verified is the same for the commits that its checks ran on.
+	Verified map[string]string `json:"verified,omitempty"`
 }
 
 // Title is the first line of the prompt.
@@ -136,6 +138,11 @@ func (t Task) cost() float64 {
 
 // untouched reports whether no worker has ever claimed t.
 func (t Task) untouched() bool { return t.State == Waiting && t.Started.IsZero() }
+
+// leftWork reports whether t stopped short of success with its session made.
+func (t Task) leftWork() bool {
+	return t.Work.SessionID != "" && t.stuck() || t.Work.Session != "" && t.State == Waiting
+}
 
 // A Pause says why no task is being claimed.
 type Pause struct {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/belay-cli/belay/internal/agent"
@@ -27,7 +26,7 @@ func (r *runner) attempt(ctx context.Context, step RunAgent) error {
 	if step.Why != WhyStart {
 		changed = r.listChanged(ctx)
 	}
-	scratch := filepath.Join(r.Ledger.dir, r.Spec.ID+".scratch")
+	scratch := r.Ledger.scratch(r.Spec.ID)
 	defer os.RemoveAll(scratch)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -76,6 +76,8 @@ type Ending struct {
 type Saving struct {
 	// Digest is equal for equal work, and empty where that cannot be told.
 	Digest string `json:"digest,omitempty"`
+	// Heads is the commit of each repository, by its path in the session.
+	Heads map[string]string `json:"heads,omitempty"`
 	// Refusal is what git or its hooks said if they refused the commit.
 	Refusal string `json:"refusal,omitempty"`
 }

@@ -92,16 +92,20 @@ func (r *runner) follow(line []byte) error {
 	}
 }
 
-// tell answers the open question with text, or else steers the agent.
-func (r *runner) tell(text string) (Delivery, error) {
+// tell stops the task if told to. Else it answers the open question, or steers the agent.
+func (r *runner) tell(told telling) (Delivery, error) {
+	if told.Stop {
+		r.stop(ErrStopped)
+		return "", nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.turn != nil {
-		if err := r.turn.questions.answer("", agent.Answer{Text: text}); !errors.Is(err, agent.ErrNoQuestion) {
+		if err := r.turn.questions.answer("", agent.Answer{Text: told.Text}); !errors.Is(err, agent.ErrNoQuestion) {
 			return Answered, err
 		}
 	}
-	return r.pass(text, true)
+	return r.pass(told.Text, true)
 }
 
 // pass gives the agent a message, now or after its turn, and journals it so

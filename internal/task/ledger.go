@@ -18,6 +18,8 @@ import (
 // they outlive their sessions:
 //
 //	ID.journal        a task's entries
+//	ID.scratch/       files that its running agent loads
+//	expired           when old journals were last looked for
 //	places/KEY.lock   held while a task runs in that place
 //	places/KEY.json   the place's latest task, and where it listens
 //
@@ -33,7 +35,11 @@ type posting struct {
 	Address store.Raw `json:"address,omitempty"`
 }
 
-const journalSuffix = ".journal"
+const (
+	journalSuffix = ".journal"
+	lockSuffix    = ".lock"
+	postingSuffix = ".json"
+)
 
 var (
 	journalFormat = store.Format[Entry]{Name: "task-entry", Version: 1}
@@ -53,6 +59,8 @@ func (l Ledger) Dir() string { return l.dir }
 
 func (l Ledger) journal(id string) string { return filepath.Join(l.dir, id+journalSuffix) }
 
+func (l Ledger) scratch(id string) string { return filepath.Join(l.dir, id+".scratch") }
+
 func (l Ledger) placeFile(place, suffix string) string {
 	return filepath.Join(l.dir, "places", digest([]byte(place))+suffix)
 }
@@ -68,7 +76,7 @@ func (l Ledger) Entries(id string) ([]Entry, error) {
 
 // Latest returns the id of the last task that ran in place, or "".
 func (l Ledger) Latest(place string) (string, error) {
-	posted, err := postingFormat.Read(l.placeFile(place, ".json"))
+	posted, err := postingFormat.Read(l.placeFile(place, postingSuffix))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -78,7 +86,7 @@ func (l Ledger) Latest(place string) (string, error) {
 // Holder returns the pid of the belay that runs a task in place, for a message,
 // and whether there is one.
 func (l Ledger) Holder(place string) (pid int, running bool) {
-	lock := l.placeFile(place, ".lock")
+	lock := l.placeFile(place, lockSuffix)
 	return store.Holder(lock), store.Held(lock)
 }
 
@@ -88,12 +96,17 @@ func (l Ledger) Close(id string) error {
 	return err
 }
 
-// Forget deletes the journal of a task that never got going.
+// Forget deletes all that is kept of a task that last ran in place.
 func (l Ledger) Forget(id, place string) {
 	_ = os.Remove(l.journal(id))
-	if lock, err := store.TryLock(l.placeFile(place, ".lock")); err == nil {
-		_ = os.Remove(l.placeFile(place, ".json"))
-		lock.Remove()
+	_ = os.RemoveAll(l.scratch(id))
+	lock, err := l.lock(place)
+	if err != nil {
+		return
+	}
+	defer lock.Remove()
+	if latest, _ := l.Latest(place); latest == id {
+		_ = os.Remove(l.placeFile(place, postingSuffix))
 	}
 }
 

@@ -41,7 +41,7 @@ type State struct {
 	rateLimits   int // in a row
 	rejections   int // failed checks and refused commits
 
-	digest   string  // of the latest saved work
+	work     Saving  // the latest
 	rejected *Verify // the latest rejection, until the work is judged again
 	// rejectedDigest is the work that was last rejected, and stuck says that
 	// the same work has now been rejected twice.
@@ -107,6 +107,9 @@ func (s *State) Agent() string {
 
 // Finished reports whether nothing is left to continue.
 func (s *State) Finished() bool { return s.Result != nil && s.Result.Status == Complete }
+
+// verified reports whether there are checks, and the latest work has passed them all.
+func (s *State) verified() bool { return s.phase == landing && s.passed > 0 }
 
 func (s *State) opened(opening Opening) {
 	if s.attempts == 0 {
@@ -206,7 +209,7 @@ func (s *State) crashed(cause Cause) {
 }
 
 func (s *State) saved(work Saving) {
-	s.digest, s.passed, s.rejected = work.Digest, 0, nil
+	s.work, s.passed, s.rejected = work, 0, nil
 	if work.Refusal != "" {
 		s.reject(refusedCommit(work))
 		return
@@ -238,8 +241,8 @@ func (s *State) landIfPassed() {
 }
 
 func (s *State) reject(check Verify) {
-	s.stuck = s.digest != "" && s.digest == s.rejectedDigest
-	s.rejected, s.rejectedDigest = &check, s.digest
+	s.stuck = s.work.Digest != "" && s.work.Digest == s.rejectedDigest
+	s.rejected, s.rejectedDigest = &check, s.work.Digest
 	s.rejections++
 	s.phase, s.why, s.passed = working, WhyCheck, 0
 }

@@ -202,7 +202,7 @@ func (s *State) Conclude(finish Finish, changed []string) Result {
 		Reason:   finish.Reason,
 		Attempts: s.attempts,
 		Changed:  append([]string{}, changed...),
-		Verified: s.phase == landing && s.passed > 0,
+		Verified: s.verified(),
 		CostUSD:  s.cost,
 		Tokens:   s.tokens,
 	}

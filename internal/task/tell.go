@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,6 +47,7 @@ const (
 
 type telling struct {
 	Text string `json:"text"`
+	Stop bool   `json:"stop,omitempty"` // end the task instead
 }
 
 type receipt struct {
@@ -55,16 +58,51 @@ type receipt struct {
 
 // Tell gives text to the task that runs in place, or returns ErrNotRunning.
 func (l Ledger) Tell(ctx context.Context, place, text string) (Delivery, error) {
+	return send(ctx, l.placeFile(place, ""), telling{Text: text})
+}
+
+// Stop interrupts the task that runs in place, or returns ErrNotRunning. Stopping
+// its jobs is not enough: it has none while it commits, or waits its turn to land.
+func (l Ledger) Stop(ctx context.Context, place string) error {
+	return interrupt(ctx, l.placeFile(place, ""))
+}
+
+// StopAll interrupts the tasks of every ledger in home, and waits for their results.
+func StopAll(ctx context.Context, home store.Home) error {
+	locks, err := fs.Glob(os.DirFS(home.Path("tasks")), "*/places/*"+lockSuffix)
+	errs := make([]error, len(locks))
+	var stopping sync.WaitGroup
+	for i, lock := range locks {
+		stopping.Go(func() {
+			stem := home.Path("tasks", strings.TrimSuffix(lock, lockSuffix))
+			if err := interrupt(ctx, stem); err == nil {
+				errs[i] = store.WaitFree(ctx, stem+lockSuffix)
+			} else if !errors.Is(err, ErrNotRunning) {
+				errs[i] = err
+			}
+		})
+	}
+	stopping.Wait()
+	return errors.Join(append(errs, err)...)
+}
+
+func interrupt(ctx context.Context, stem string) error {
+	_, err := send(ctx, stem, telling{Stop: true})
+	return err
+}
+
+// send reaches the task of the place whose files' names begin with stem.
+func send(ctx context.Context, stem string, told telling) (Delivery, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, tellPatience, errors.New("the task does not respond"))
 	defer cancel()
 	for {
-		if _, running := l.Holder(place); !running {
+		if !store.Held(stem + lockSuffix) {
 			return "", ErrNotRunning
 		}
 		// A task holds its lock a little before it listens, and a little after.
-		posted, _ := postingFormat.Read(l.placeFile(place, ".json"))
+		posted, _ := postingFormat.Read(stem + postingSuffix)
 		if conn, err := new(net.Dialer).DialContext(ctx, "unix", string(posted.Address)); err == nil {
-			if delivery, err := exchange(ctx, conn, text); !errors.Is(err, errClosing) {
+			if delivery, err := exchange(ctx, conn, told); !errors.Is(err, errClosing) {
 				return delivery, err
 			}
 		}
@@ -76,21 +114,21 @@ func (l Ledger) Tell(ctx context.Context, place, text string) (Delivery, error) 
 	}
 }
 
-func exchange(ctx context.Context, conn net.Conn, text string) (Delivery, error) {
+func exchange(ctx context.Context, conn net.Conn, told telling) (Delivery, error) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	var got receipt
-	err := json.NewEncoder(conn).Encode(telling{Text: text})
+	err := json.NewEncoder(conn).Encode(told)
 	if err == nil {
 		err = json.NewDecoder(conn).Decode(&got)
 	}
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
+	case got.Closing, err != nil && told.Stop: // it is ending, or may be asked again
+		return "", errClosing
 	case err != nil:
 		return "", fmt.Errorf("the task did not confirm the message: %w", err)
-	case got.Closing:
-		return "", errClosing
 	case got.Error != "":
 		return "", errors.New(got.Error)
 	}
@@ -109,7 +147,7 @@ func (l Ledger) Keep(place, id, text string) error {
 }
 
 func (l Ledger) lock(place string) (*store.Lock, error) {
-	lock, err := store.TryLock(l.placeFile(place, ".lock"))
+	lock, err := store.TryLock(l.placeFile(place, lockSuffix))
 	if errors.Is(err, store.ErrLocked) {
 		return nil, ErrBusy
 	}
@@ -118,8 +156,8 @@ func (l Ledger) lock(place string) (*store.Lock, error) {
 
 // listen posts id as the task of place, whose lock the caller holds, and hands
 // what others tell it to receive, until stop is called.
-func (l Ledger) listen(place, id string, receive func(text string) (Delivery, error)) (stop func(), err error) {
-	file := l.placeFile(place, ".json")
+func (l Ledger) listen(place, id string, receive func(telling) (Delivery, error)) (stop func(), err error) {
+	file := l.placeFile(place, postingSuffix)
 	if killed, err := postingFormat.Read(file); err == nil {
 		removeSocket(string(killed.Address))
 	}
@@ -176,14 +214,14 @@ func removeSocket(address string) {
 	}
 }
 
-func serve(conn net.Conn, receive func(string) (Delivery, error)) {
+func serve(conn net.Conn, receive func(telling) (Delivery, error)) {
 	defer conn.Close()
 	_ = conn.SetReadDeadline(time.Now().Add(5 * time.Second))
 	var told telling
 	var answer receipt
 	err := json.NewDecoder(io.LimitReader(conn, maxInputLine)).Decode(&told)
 	if err == nil {
-		answer.Delivery, err = receive(told.Text)
+		answer.Delivery, err = receive(told)
 	}
 	if err != nil {
 		answer = receipt{Closing: errors.Is(err, errClosing), Error: err.Error()}

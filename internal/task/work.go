@@ -157,6 +157,10 @@ func (w Work) save(ctx context.Context, message string) (Saving, error) {
 	if err != nil || len(now) == 0 {
 		return saving, err
 	}
+	saving.Heads = map[string]string{}
+	for rel, snapshot := range now {
+		saving.Heads[rel] = snapshot.Head
+	}
 	encoded, err := json.Marshal(now) // sorts the keys
 	saving.Digest = digest(encoded)
 	return saving, err

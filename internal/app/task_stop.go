@@ -1,0 +1,64 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/task"
+)
+
+// StopTasks interrupts the tasks of the sessions that words name, and returns when
+// they have ended. jobs are what SelectJobs made of the words.
+func (a *App) StopTasks(ctx context.Context, words []string, jobs []job.Record) error {
+	for _, rec := range jobs {
+		if rec.Session.ID == "" || !slices.Contains(words, rec.Session.Name) {
+			continue
+		}
+		s, err := a.sessionByID(rec.Session.ID)
+		if err != nil {
+			continue // gone, and so without a task
+		}
+		if _, held := s.Task(); !held {
+			continue
+		}
+		if err := a.RefuseAgentsUnlessMadeBy(rec.ID, "stop the task in session "+s.Name); err != nil {
+			return err
+		}
+		if err := a.stopTask(ctx, s); err != nil {
+			return fmt.Errorf("stop the task in session %s: %w", s.Name, err)
+		}
+		if !rec.Live() {
+			a.say("stopped the task in session %s, between two of its jobs", s.Name)
+		}
+	}
+	return nil
+}
+
+// stopTask returns when no task holds the session. It asks until then, because a
+// task holds its session a little before it listens.
+func (a *App) stopTask(ctx context.Context, s *session.Session) error {
+	defer a.Waiting("waiting for the task in session %s to end", s.Name)()
+	for ledger := task.OpenLedger(a.Home, s.Workspace.Root); ; {
+		if err := ledger.Stop(ctx, s.ID); err != nil && !errors.Is(err, task.ErrNotRunning) {
+			return err
+		}
+		briefly, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		err := s.WaitForTask(briefly)
+		late := briefly.Err() != nil
+		if cancel(); err == nil || !late || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// stopEveryTask interrupts the tasks that had no job for a shutdown to stop.
+func (a *App) stopEveryTask(ctx context.Context) {
+	if err := task.StopAll(ctx, a.Home); err != nil {
+		a.warn("a task may still be running: %v", err)
+	}
+}
