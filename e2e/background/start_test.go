@@ -57,8 +57,8 @@ func TestBadSettingsStartNothing(t *testing.T) {
 	w := newWorld(t).Repository()
 	for _, flags := range [][]string{
 		{"--ready-log", "("}, {"--ready-port", "70000"}, {"--ready-port", "http"}, {"--ready-url", "ftp://x"},
-		{"--kind", "daemon"}, {"--restart", "always"}, {"--shell"}, {"--max-restarts", "-1"},
-		{"--name", ""}, {"--ready-port", ""}, {"--ready-log", ""},
+		{"--kind", "daemon"}, {"--restart", "always"}, {"--shell"}, {"--restart", "on-failure", "--max-restarts", "-1"},
+		{"--name", ""}, {"--ready-port", ""}, {"--ready-log", ""}, {"--ready-timeout", "1s"}, {"--max-restarts", "1"},
 	} {
 		w.Exits(1, append(append([]string{"belay", "start", "-s", "new"}, flags...), "true")...)
 	}

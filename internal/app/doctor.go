@@ -44,7 +44,7 @@ type checkup func(a *App, ctx context.Context, fix bool) []Finding
 
 // Doctor examines the machine and belay's state.
 func (a *App) Doctor(ctx context.Context, fix bool) []Finding {
-	defer a.Waiting("examining")()
+	defer a.Waiting("examining the machine, the agents and belay's state")()
 	var findings []Finding
 	for _, check := range []checkup{(*App).checkContainment, (*App).checkJobs, (*App).checkAgents, (*App).checkSessions, (*App).checkMerges} {
 		for _, finding := range check(a, ctx, fix) {

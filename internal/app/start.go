@@ -16,7 +16,6 @@ import (
 	"github.com/belay-cli/belay/internal/session"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
-	"github.com/belay-cli/belay/keeper"
 )
 
 // The policies that StartOptions.Restart may name.
@@ -83,9 +82,6 @@ func (a *App) Start(ctx context.Context, opts StartOptions) (job.Record, error) 
 		opts.Command = jobterm.Shell()
 	}
 	rec, err := a.launch(ctx, opts, detach)
-	if _, unrunnable := errors.AsType[*keeper.StartError](err); unrunnable && len(opts.Command) == 1 && strings.Contains(opts.Command[0], " ") {
-		err = fault.Fail("%w", err).To("have a shell read it", "belay", "start", "sh", "-c", opts.Command[0])
-	}
 	if err != nil {
 		return rec, err
 	}

@@ -92,7 +92,9 @@ func (a *App) SignalJobs(jobs []job.Record, sig job.Signal) error {
 	}
 	var errs []error
 	for _, rec := range jobs {
-		if err := rec.Trace.Signal(syscall.Signal(sig)); err != nil {
+		if !rec.Live() {
+			errs = append(errs, fmt.Errorf("cannot signal %s, which has ended: %s", rec.Title(), rec.Exit))
+		} else if err := rec.Trace.Signal(syscall.Signal(sig)); err != nil {
 			errs = append(errs, fmt.Errorf("cannot signal %s, which is %s: %w", rec.Title(), rec.State, err))
 		}
 	}

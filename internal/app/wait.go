@@ -42,7 +42,8 @@ func (a *App) Wait(ctx context.Context, rec job.Record, until Condition, timeout
 	if until == UntilExited && a.callingJob() == rec.ID {
 		return rec, fault.Fail("this command runs inside %s, which would wait for itself", rec.Title())
 	}
-	defer a.Waiting("waiting until %s is %s", rec.Title(), until)()
+	goal := map[Condition]string{UntilExited: "end", UntilReady: "be ready", UntilWaiting: "need you"}[until]
+	defer a.Waiting("waiting for %s to %s", rec.Title(), goal)()
 	ctx, cancel := withTimeout(ctx, timeout)
 	defer cancel()
 	var latest job.Record

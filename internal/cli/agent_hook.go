@@ -44,6 +44,7 @@ func newAgentHookCommand(c *console) *cobra.Command {
 }
 
 func (c *console) handleHookEvent() {
+	c.anywhere = true
 	var event app.HookEvent
 	in := json.NewDecoder(io.LimitReader(c.stdin, maxHookEvent))
 	_ = in.Decode(&event) // a member of another type leaves the rest usable

@@ -20,7 +20,7 @@ func newAttachCommand(c *console) *cobra.Command {
 the terminal. If the job ends, attach exits with its status.`,
 		Example:           "belay attach fix-login",
 		Args:              takes(1, 1, "a job or a session"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeJobs()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rec, err := c.app.FindTerminal(args[0])
 			if err != nil {

@@ -5,16 +5,10 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-cli/belay/internal/app"
-	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
-	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/keeper"
 )
 
@@ -39,7 +33,7 @@ func Main(args []string) keeper.Status {
 		err = cause
 	}
 	git.Close()
-	return c.conclude(cmd, err)
+	return c.conclude(cmd, suggestShell(err, args))
 }
 
 func newRoot(c *console, args []string) *cobra.Command {
@@ -50,10 +44,11 @@ func newRoot(c *console, args []string) *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			c.parsed = true
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			c.parsed, c.anywhere = true, worksAnywhere(cmd)
 			return c.openApp()
 		},
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVarP(&c.dir, "directory", "C", "", "run as if belay had been started in `DIR`")
@@ -63,6 +58,7 @@ func newRoot(c *console, args []string) *cobra.Command {
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	root.SetHelpFunc(c.help)
+	root.SetHelpCommand(newHelpCommand(c))
 
 	// Every job pays for start-up, so build only the command that will run.
 	if len(args) > 0 && args[0] != "" && commands[args[0]] != nil {
@@ -77,50 +73,4 @@ func newRoot(c *console, args []string) *cobra.Command {
 		}
 	}
 	return root
-}
-
-// openApp applies -C by changing directory, so that relative paths on the
-// command line follow it, as they do for git and make.
-func (c *console) openApp() error {
-	if c.dir != "" {
-		dir, err := filepath.Abs(c.dir)
-		if err == nil {
-			err = os.Chdir(dir)
-		}
-		if err != nil {
-			return fmt.Errorf("-C: %w", err)
-		}
-		if err := os.Setenv("PWD", dir); err != nil {
-			return err
-		}
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return fault.Fail("the current directory is gone: %w", err).To("leave it", "cd")
-	}
-	home, err := store.FindHome()
-	if err != nil {
-		return err
-	}
-	// A job may call belay from another directory.
-	if given := os.Getenv("BELAY_HOME"); given != "" && !filepath.IsAbs(given) {
-		if err := os.Setenv("BELAY_HOME", string(home)); err != nil {
-			return err
-		}
-	}
-	c.app = &app.App{Home: home, Dir: dir, Narrator: c}
-	return nil
-}
-
-// completer adapts a source of names to shell completion, which has parsed -C
-// only by the time that it asks. A failure offers nothing.
-func (c *console) completer(names func(context.Context) ([]string, error)) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		c.quiet = true
-		if c.openApp() != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		found, _ := names(cmd.Context())
-		return found, cobra.ShellCompDirectiveNoFileComp
-	}
 }

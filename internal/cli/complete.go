@@ -2,11 +2,77 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/session"
+	"github.com/belay-cli/belay/internal/text"
 )
+
+// completer adapts a source of names to shell completion, which has parsed -C
+// only by the time that it asks. A failure offers nothing.
+func (c *console) completer(names func(context.Context) ([]string, error)) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		c.quiet, c.anywhere = true, true
+		if c.openApp() != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		found, _ := names(cmd.Context())
+		return found, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeWords offers a fixed list.
+func completeWords[T ~string](choices ...T) cobra.CompletionFunc {
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// completeJobs offers the ids, names and sessions of live jobs.
+func (c *console) completeJobs() cobra.CompletionFunc {
+	return c.completeFromJobs(job.Registry.Live, jobWords)
+}
+
+// completeLoggedJobs adds the ended jobs that have a log, and so can be restarted.
+func (c *console) completeLoggedJobs() cobra.CompletionFunc {
+	return c.completeFromJobs(job.Registry.All, func(rec job.Record) []string {
+		if !rec.Detached {
+			return nil
+		}
+		return jobWords(rec)
+	})
+}
+
+// completeGroups offers the groups of live jobs.
+func (c *console) completeGroups() cobra.CompletionFunc {
+	return c.completeFromJobs(job.Registry.Live, func(rec job.Record) []string { return []string{text.Escape(rec.Group)} })
+}
+
+func (c *console) completeFromJobs(list func(job.Registry) ([]job.Record, error), wordsOf func(job.Record) []string) cobra.CompletionFunc {
+	return c.completer(func(context.Context) ([]string, error) {
+		jobs, err := list(c.app.Jobs())
+		var words []string
+		for _, rec := range jobs {
+			words = append(words, wordsOf(rec)...)
+		}
+		slices.Sort(words)
+		return slices.DeleteFunc(slices.Compact(words), func(word string) bool { return word == "" }), err
+	})
+}
+
+// jobWords leaves out the ids of ended jobs, which are hundreds.
+func jobWords(rec job.Record) []string {
+	words := []string{text.Escape(rec.Name), rec.Session.Name}
+	if rec.Live() {
+		words = append(words, rec.ID+"\t"+text.Escape(rec.Name))
+	}
+	return words
+}
 
 // completeSessions offers the names of this workspace's sessions. It runs no git.
 func (c *console) completeSessions() cobra.CompletionFunc {

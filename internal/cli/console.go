@@ -25,6 +25,7 @@ type console struct {
 	json, quiet bool
 
 	parsed   bool // the command line was understood
+	anywhere bool // the command can do without a current directory that has been deleted
 	answered bool // stdout has had its JSON
 
 	mu     sync.Mutex // serialises narration

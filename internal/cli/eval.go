@@ -25,7 +25,7 @@ func newEvalCommand(c *console) *cobra.Command {
 status are exactly the script's. The directory and variables last to the next eval.`,
 		Example:           "belay eval sh 'cd api && npm test'",
 		Args:              takes(2, 2, "a job and a script"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeJobs()),
 		RunE:              func(cmd *cobra.Command, args []string) error { return c.eval(cmd.Context(), args[0], args[1], timeout) },
 	}
 	durationFlag(cmd, &timeout, "timeout", "interrupt the script after this long, with status 124")

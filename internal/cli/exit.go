@@ -2,18 +2,14 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/job"
-	"github.com/belay-cli/belay/internal/text"
 	"github.com/belay-cli/belay/keeper"
 )
 
@@ -36,12 +32,6 @@ func exitCode(code int) error {
 	}
 	return exitWith{Code: code}
 }
-
-// usageError is a mistake on the command line.
-type usageError struct{ error }
-
-// badUsage reports a mistake that flag parsing cannot see.
-func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 const passesStatusKey = "passes-status"
 
@@ -74,31 +64,6 @@ func (c *console) conclude(cmd *cobra.Command, err error) keeper.Status {
 	}
 	c.report(err)
 	return keeper.Status{Code: failureCode(cmd, err)}
-}
-
-// explainUsage adds the way forward to a mistake on the command line.
-func explainUsage(cmd *cobra.Command, err error) error {
-	help := append(strings.Fields(cmd.CommandPath()), "--help")
-	var word string
-	// cobra's error has no type, and its suggestions take several lines.
-	if _, mismatch := fmt.Sscanf(err.Error(), "unknown command %q", &word); mismatch != nil || cmd.HasParent() {
-		return fault.Fail("%s", strings.TrimSpace(err.Error())).To("see how it is used", help...)
-	}
-	failure := fault.Fail("there is no command %s", text.Quote(word))
-	if _, err := exec.LookPath(word); err == nil {
-		failure = failure.To("run that program as a job", "belay", "run", word)
-	} else if similar := cmd.SuggestionsFor(word); len(similar) > 0 {
-		slices.Sort(similar)
-		failure = fault.Fail("%w; did you mean %s?", failure, strings.Join(similar, " or "))
-	}
-	return failure.To("list the commands", help...)
-}
-
-// isFlagRule recognises cobra's checks of required and exclusive flags, which
-// come after parsing and have no type.
-func isFlagRule(err error) bool {
-	return slices.ContainsFunc([]string{"if any flags in the group", "at least one of the flags", "required flag(s)"},
-		func(prefix string) bool { return strings.HasPrefix(err.Error(), prefix) })
 }
 
 func failureCode(cmd *cobra.Command, err error) int {

@@ -61,6 +61,8 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 		switch {
 		case len(args) < least:
 			return badUsage("%s needs %s", cmd.Name(), what)
+		case most == 0 && len(args) > 0 && cmd.HasSubCommands():
+			return unknownCommand(cmd, args[0])
 		case most >= 0 && len(args) > most:
 			return badUsage("%s does not expect %s", cmd.Name(), text.Quote(args[most:]...))
 		}

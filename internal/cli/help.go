@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -24,6 +25,55 @@ func helpGroups() []helpGroup {
 	}
 }
 
+// groupedCommands yields belay's commands under the titles of their groups.
+func groupedCommands(root *cobra.Command) iter.Seq2[string, []*cobra.Command] {
+	return func(yield func(string, []*cobra.Command) bool) {
+		rest := slices.Clone(root.Commands())
+		for _, group := range helpGroups() {
+			var members []*cobra.Command
+			for _, name := range group.names {
+				if i := slices.IndexFunc(rest, func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
+					members = append(members, rest[i])
+					rest = slices.Delete(rest, i, i+1)
+				}
+			}
+			if !yield(group.title, members) {
+				return
+			}
+		}
+		yield("More", rest)
+	}
+}
+
+// newHelpCommand replaces cobra's, which succeeds for a command that does not exist.
+func newHelpCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "help [COMMAND]",
+		Short:   "Show how a command is used",
+		Example: "belay help run",
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+			if topic, rest, _ := cmd.Root().Find(args); len(rest) == 0 {
+				for _, sub := range topic.Commands() {
+					if sub.IsAvailableCommand() {
+						names = append(names, sub.Name()+"\t"+sub.Short)
+					}
+				}
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, _ := cmd.Root().Find(args) // rest says what the error would
+			if len(rest) > 0 && topic.HasSubCommands() {
+				return unknownCommand(topic, rest[0])
+			}
+			topic.InitDefaultHelpFlag()
+			topic.InitDefaultVersionFlag()
+			c.help(topic, nil)
+			return nil
+		},
+	}
+}
+
 // help prints a command's help. A command's Example holds one command a line,
 // without indentation.
 func (c *console) help(cmd *cobra.Command, _ []string) {
@@ -42,23 +92,14 @@ func (c *console) help(cmd *cobra.Command, _ []string) {
 	if cmd.HasParent() {
 		section("Commands", commandList(cmd.Commands()))
 	} else {
-		rest := slices.Clone(cmd.Commands())
-		for _, group := range helpGroups() {
-			var members []*cobra.Command
-			for _, name := range group.names {
-				if i := slices.IndexFunc(rest, func(sub *cobra.Command) bool { return sub.Name() == name }); i >= 0 {
-					members = append(members, rest[i])
-					rest = slices.Delete(rest, i, i+1)
-				}
-			}
-			section(group.title, commandList(members))
+		for title, members := range groupedCommands(cmd) {
+			section(title, commandList(members))
 		}
-		section("More", commandList(rest))
 	}
 	width := min(c.width(), 120)
 	section("Flags", cmd.LocalFlags().FlagUsagesWrapped(width))
 	section("Flags of every command", cmd.InheritedFlags().FlagUsagesWrapped(width))
-	section("Examples", indent(example(cmd)))
+	section("Examples", indent(cmd.Example))
 	fmt.Fprint(c.stdout, b.String())
 }
 
@@ -70,19 +111,6 @@ func usage(cmd *cobra.Command) string {
 		return cmd.CommandPath() + " COMMAND [flags]"
 	}
 	return cmd.Parent().CommandPath() + " " + cmd.Use
-}
-
-// example also covers the commands that cobra adds by itself.
-func example(cmd *cobra.Command) string {
-	switch {
-	case cmd.Example != "":
-		return cmd.Example
-	case cmd.Name() == "help":
-		return "belay help run"
-	case cmd.Name() == "completion":
-		return "source <(belay completion bash)"
-	}
-	return cmd.CommandPath()
 }
 
 func commandList(cmds []*cobra.Command) string {

@@ -45,7 +45,7 @@ func newHistoryCommand(c *console) *cobra.Command {
 or id. Inside a session it defaults to that session.`,
 		Example:           "belay history\nbelay history fix-login --why",
 		Args:              takes(0, 1, ""),
-		ValidArgsFunction: c.completeSessions(),
+		ValidArgsFunction: firstArgument(c.completeSessions()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "")[0]
 			switch {

@@ -31,7 +31,7 @@ func newLogsCommand(c *console) *cobra.Command {
 with -f one JSON string a line.`,
 		Example:           "belay logs web -f --tail 20\nbelay logs web --digest",
 		Args:              takes(1, 1, "a job"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeLoggedJobs()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("tail") {
 				opts.Tail = &opts.tail

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,17 +22,11 @@ type Page struct {
 // Manual returns belay's own page, and then every command's in the order of help.
 func Manual() []Page {
 	root := newRoot(newConsole(), nil)
-	root.InitDefaultCompletionCmd()
-	pages, rest := []Page{pageOf(root, "")}, slices.Clone(root.Commands())
-	for _, group := range helpGroups() {
-		for _, name := range group.names {
-			if i := slices.IndexFunc(rest, func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
-				pages, rest = appendPages(pages, rest[i], group.title), slices.Delete(rest, i, i+1)
-			}
+	pages := []Page{pageOf(root, "")}
+	for group, members := range groupedCommands(root) {
+		for _, cmd := range members {
+			pages = appendPages(pages, cmd, group)
 		}
-	}
-	for _, cmd := range rest {
-		pages = appendPages(pages, cmd, "More")
 	}
 	return pages
 }
@@ -43,10 +36,8 @@ func appendPages(pages []Page, cmd *cobra.Command, group string) []Page {
 		return pages
 	}
 	pages = append(pages, pageOf(cmd, group))
-	if cmd.Name() != "completion" { // cobra's page for each shell says nothing of belay
-		for _, sub := range cmd.Commands() {
-			pages = appendPages(pages, sub, group)
-		}
+	for _, sub := range cmd.Commands() {
+		pages = appendPages(pages, sub, group)
 	}
 	return pages
 }
@@ -55,6 +46,6 @@ func pageOf(cmd *cobra.Command, group string) Page {
 	return Page{
 		Name: cmd.CommandPath(), Group: group, Summary: cmd.Short,
 		Description: strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+".")),
-		Usage:       usage(cmd), Examples: strings.TrimSpace(example(cmd)), Flags: cmd.LocalFlags(),
+		Usage:       usage(cmd), Examples: strings.TrimSpace(cmd.Example), Flags: cmd.LocalFlags(),
 	}
 }

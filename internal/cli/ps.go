@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,29 +28,14 @@ func newPsCommand(c *console) *cobra.Command {
 		Long:              "List your jobs on this machine, with their processes, memory and ports. It changes nothing.",
 		Example:           "belay ps\nbelay ps --tree fix-login",
 		Args:              takes(0, 1, ""),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeJobs()),
 		RunE:              func(_ *cobra.Command, args []string) error { return c.ps(opts, args) },
 	}
 	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "add the jobs that have ended")
 	cmd.Flags().BoolVar(&opts.tree, "tree", false, "show each job's processes")
 	cmd.Flags().StringVar(&opts.group, "group", "", "show only the group `G`")
+	_ = cmd.RegisterFlagCompletionFunc("group", c.completeGroups())
 	return cmd
-}
-
-// completeJobs offers the ids, names and sessions of live jobs.
-func (c *console) completeJobs() cobra.CompletionFunc {
-	return c.completer(func(context.Context) ([]string, error) {
-		jobs, err := c.app.Jobs().Live()
-		var words []string
-		for _, rec := range jobs {
-			words = append(words, rec.ID+"\t"+text.Escape(rec.Name), text.Escape(rec.Name))
-			if rec.Session.Name != "" {
-				words = append(words, rec.Session.Name)
-			}
-		}
-		slices.Sort(words)
-		return slices.Compact(words), err
-	})
 }
 
 func (c *console) ps(opts psOptions, args []string) error {

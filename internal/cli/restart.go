@@ -12,7 +12,7 @@ func newRestartCommand(c *console) *cobra.Command {
 owner and readiness test. A job that has ended is revived, with this command's environment.`,
 		Example:           "belay restart web",
 		Args:              takes(1, 1, "a job"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeLoggedJobs()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rec, err := c.app.FindDetached(args[0])
 			if err != nil {

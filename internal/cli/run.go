@@ -103,7 +103,7 @@ func (c *console) run(ctx context.Context, opts app.RunOptions) error {
 		},
 	})
 	if err != nil {
-		if farewell != nil && farewell.Removed && farewell.Info.HoldsWork() {
+		if farewell != nil && farewell.Removed {
 			c.showFarewell(farewell)
 		}
 		return err

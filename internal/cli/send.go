@@ -21,7 +21,7 @@ func newSendCommand(c *console) *cobra.Command {
 the echo of TEXT aside, and prints the output up to there. Put -- before a TEXT that starts with a dash.`,
 		Example:           "belay send repl 'print(6 * 7)' --expect '^[0-9]+'",
 		Args:              takes(2, 2, "a job and the text to type"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeJobs()),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("expect") && expect == "" {
 				return badUsage("--expect needs a pattern; . matches any output")

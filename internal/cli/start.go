@@ -30,11 +30,8 @@ test, return once it passes; if it does not, stop the job, show its last lines a
 exit 1. Started from inside a job, it ends with that job unless it persists.`,
 		Example: "belay start --name web --ready-port auto npm run dev\nbelay start --name sh --shell",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd, "session", "name", "group", "ready-port", "ready-url"); err != nil {
+			if err := checkStartFlags(cmd, opts); err != nil {
 				return err
-			}
-			if cmd.Flags().Changed("ready-log") && opts.Ready.Log == "" {
-				return badUsage("--ready-log needs a pattern; . matches any output")
 			}
 			if opts.Command = args; cmd.Flags().Changed("grace") {
 				opts.Grace = &opts.grace
@@ -57,7 +54,24 @@ exit 1. Started from inside a job, it ends with that job unless it persists.`,
 	flags.StringVar(&opts.Ready.Log, "ready-log", "", "ready when a line of output matches `RE`")
 	durationFlag(cmd, &opts.Ready.Timeout, "ready-timeout", "how long it may take to get ready")
 	durationFlag(cmd, &opts.grace, "grace", "time to clean up before SIGKILL (5s unless configured)")
+	_ = cmd.RegisterFlagCompletionFunc("session", c.completeSessions())
+	_ = cmd.RegisterFlagCompletionFunc("group", c.completeGroups())
+	_ = cmd.RegisterFlagCompletionFunc("kind", completeWords(job.Kinds()...))
+	_ = cmd.RegisterFlagCompletionFunc("restart", completeWords(app.RestartOnFailure, app.RestartNever))
 	return cmd
+}
+
+// checkStartFlags refuses flags that would otherwise do nothing.
+func checkStartFlags(cmd *cobra.Command, opts startOptions) error {
+	switch given := cmd.Flags().Changed; {
+	case given("ready-log") && opts.Ready.Log == "":
+		return badUsage("--ready-log needs a pattern; . matches any output")
+	case given("ready-timeout") && !given("ready-port") && !given("ready-url") && !given("ready-log"):
+		return badUsage("--ready-timeout needs a test: --ready-port, --ready-url or --ready-log")
+	case given("max-restarts") && !given("restart"):
+		return badUsage("--max-restarts needs --restart on-failure")
+	}
+	return refuseEmpty(cmd, "session", "name", "group", "ready-port", "ready-url")
 }
 
 func (c *console) start(ctx context.Context, opts startOptions) (err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/text"
 )
 
 func init() { register("stop", newStopCommand) }
@@ -31,6 +32,8 @@ name, or a session's name for all of its jobs. A second stop skips the grace.`,
 	}
 	cmd.Flags().StringVar(&opts.group, "group", "", "stop every job in the group `G`")
 	cmd.Flags().StringVar(&opts.signal, "signal", "", "only send `SIG` to each job's command, and do not wait")
+	_ = cmd.RegisterFlagCompletionFunc("group", c.completeGroups())
+	_ = cmd.RegisterFlagCompletionFunc("signal", completeWords("TERM", "INT", "HUP", "QUIT", "KILL", "USR1", "USR2", "STOP", "CONT"))
 	return cmd
 }
 
@@ -41,6 +44,9 @@ func (c *console) stop(ctx context.Context, opts stopOptions, words []string) er
 	jobs, err := c.app.SelectJobs(words, opts.group)
 	if err != nil {
 		return err
+	}
+	if len(jobs) == 0 {
+		c.say("every job in the group %s had already ended", text.Quote(opts.group))
 	}
 	if opts.signal != "" {
 		return c.signalJobs(jobs, opts.signal)

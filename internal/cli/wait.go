@@ -22,7 +22,7 @@ func newWaitCommand(c *console) *cobra.Command {
 condition holds, and 1 when it never can.`,
 		Example:           "belay wait tests\nbelay wait fix-login --until waiting --timeout 1h",
 		Args:              takes(1, 1, "a job"),
-		ValidArgsFunction: c.completeJobs(),
+		ValidArgsFunction: firstArgument(c.completeJobs()),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseEmpty(cmd, "until"); err != nil {
 				return err
@@ -32,6 +32,7 @@ condition holds, and 1 when it never can.`,
 	}
 	cmd.Flags().StringVar(&until, "until", "", "wait until it is `STATE`: exited, ready or waiting")
 	durationFlag(cmd, &timeout, "timeout", "give up after this long, with status 124; the job goes on")
+	_ = cmd.RegisterFlagCompletionFunc("until", completeWords(app.UntilExited, app.UntilReady, app.UntilWaiting))
 	return passesStatus(cmd)
 }
 
