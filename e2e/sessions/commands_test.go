@@ -195,3 +195,14 @@ func TestPathsThatAreNotUTF8(t *testing.T) {
 	w.Sh("belay rm --force fix; belay trash sweep; belay restore fix")
 	equal(w, fix.Sh(state), before)
 }
+
+func TestTrashDoesNotExpireWhileItsSettingsCannotBeRead(t *testing.T) {
+	w := repository(t)
+	create(w, "fix")
+	w.Sh(`belay rm fix; belay trash sweep; cd $BELAY_HOME/workspaces/*/trash
+		for record in *.json; do sed 's/"at": *"[0-9]*/"at": "2001/' $record > aged; mv aged $record; done`)
+	w.Write(".belay.local.toml", "trash_ttl = '36500d'\ngrace = ")
+	w.Exits(world.AnyStatus, "belay", "doctor", "--fix")
+	w.Write(".belay.local.toml", "trash_ttl = '36500d'")
+	equal(w, world.JSON[[]app.TrashEntry](w, 0, "trash", "ls")[0].Removed.Year(), 2001)
+}

@@ -2,15 +2,12 @@ package git
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/belay-cli/belay/keeper"
 )
 
 // DiffOptions shapes the output of [Worktree.Diff].
@@ -125,23 +122,4 @@ func quoteC(path string) string {
 // EmptyTree returns the id of the tree without files.
 func (r Repo) EmptyTree(ctx context.Context) (string, error) {
 	return r.Git("hash-object", "-t", "tree", "--stdin").Line(ctx)
-}
-
-// Page shows content in the user's pager, and reports whether one could be run.
-func (r Repo) Page(ctx context.Context, content string, stdout, stderr *os.File) bool {
-	pager, err := r.Git("var", "GIT_PAGER").Line(ctx)
-	if err != nil || pager == "" || pager == "cat" {
-		return false
-	}
-	cmd := keeper.CommandContext(ctx, "sh", "-c", pager)
-	if _, set := os.LookupEnv("LESS"); !set {
-		cmd.Env = append(os.Environ(), "LESS=FRX") // as git does
-	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ShareTerminal = strings.NewReader(content), stdout, stderr, true
-	err = group.Run(cmd)
-	if exit, ok := errors.AsType[*keeper.ExitError](err); ok {
-		const notFound = 127
-		return exit.Status.Code != notFound
-	}
-	return !errors.As(err, new(*keeper.StartError))
 }

@@ -3,11 +3,12 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/belay-cli/belay/internal/disk"
 )
 
 // This file moves linked worktrees by hand, because "git worktree move" refuses
@@ -58,7 +59,7 @@ func (w Worktree) Link() error {
 	err := errors.Join(
 		writeLine(filepath.Join(w.GitDir, "commondir"), filepath.ToSlash(common)),
 		writeLine(filepath.Join(w.GitDir, "gitdir"), filepath.ToSlash(dotGit)))
-	if err != nil || !isRealDir(w.Path) || isRealDir(dotGit) {
+	if err != nil || !disk.IsDir(w.Path) || disk.IsDir(dotGit) {
 		return err
 	}
 	return writeLine(dotGit, "gitdir: "+filepath.ToSlash(named))
@@ -71,11 +72,6 @@ func (r Repo) RetiredEntry(name string) string {
 }
 
 func (w Worktree) retired() bool { return filepath.Dir(w.GitDir) == w.Repo.RetiredEntry("") }
-
-func isRealDir(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
-}
 
 // MakeEntry writes a new entry, on branch, for a folder whose own was lost.
 func (w Worktree) MakeEntry(ctx context.Context, branch string) error {
@@ -121,28 +117,6 @@ func (w Worktree) WriteAbsentFiles(ctx context.Context) error {
 	return err
 }
 
-// UnfinishedStatus is [Worktree.Status] for a worktree whose checkout was cut
-// short. The files that it never reached do not count as deleted.
-func (w Worktree) UnfinishedStatus(ctx context.Context) (Status, error) {
-	index, cleanUp, err := scratchIndex()
-	if err != nil {
-		return Status{}, err
-	}
-	defer cleanUp()
-	if err := w.Git("read-tree", "HEAD").Env(index).Config("core.splitIndex", "false").Run(ctx); err != nil {
-		return Status{}, err
-	}
-	status, err := readStatus(ctx, w.statusCmd().Env(index))
-	changes := status.Changes[:0]
-	for _, change := range status.Changes {
-		if change.Unstaged != 'D' {
-			changes = append(changes, change)
-		}
-	}
-	status.Changes = changes
-	return status, err
-}
-
 // scratchIndex returns the variable that points git at an index of its own.
 func scratchIndex() (variable string, cleanUp func(), err error) {
 	dir, err := os.MkdirTemp("", "belay-index-")
@@ -175,103 +149,6 @@ func (w Worktree) FollowBranch(ctx context.Context, from, to string) error {
 		return err
 	}
 	return w.SetBranch(ctx, to)
-}
-
-// A Submodule is one whose repository is kept in a worktree's entry.
-type Submodule struct {
-	Path   string // relative to the worktree
-	GitDir string // relative to the entry
-}
-
-// Submodules lists the worktree's submodules at any depth, also those that the
-// current commit no longer has. Path is empty for one that is not checked out.
-func (w Worktree) Submodules(ctx context.Context) ([]Submodule, error) {
-	var found []Submodule
-	err := walkModules(filepath.Join(w.GitDir, "modules"), func(gitDir string) error {
-		dir, err := moduleConfig(gitDir, "--get", "core.worktree").Line(ctx)
-		if err != nil && ExitCode(err) != 1 {
-			return err
-		}
-		var sub Submodule
-		if rel, err := filepath.Rel(w.Path, resolve(gitDir, dir)); dir != "" && err == nil && filepath.IsLocal(rel) {
-			sub.Path = rel
-		}
-		sub.GitDir, err = filepath.Rel(w.GitDir, gitDir)
-		found = append(found, sub)
-		return err
-	})
-	return found, err
-}
-
-// ModuleDirs lists the git folders of the worktree's submodules at any depth, checked out or not.
-func (w Worktree) ModuleDirs() ([]string, error) {
-	var dirs []string
-	err := walkModules(filepath.Join(w.GitDir, "modules"), func(gitDir string) error {
-		dirs = append(dirs, gitDir)
-		return nil
-	})
-	return dirs, err
-}
-
-// walkModules visits the git folders under dir. A submodule's name may have slashes.
-func walkModules(dir string, visit func(gitDir string) error) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if err != nil || !entry.IsDir() {
-			continue
-		}
-		next := filepath.Join(dir, entry.Name())
-		if isGitDir(next) {
-			if err := visit(next); err != nil {
-				return err
-			}
-			next = filepath.Join(next, "modules")
-		}
-		err = walkModules(next, visit)
-	}
-	return err
-}
-
-// moduleConfig runs outside the submodule, where git would stop at a stale core.worktree.
-func moduleConfig(gitDir string, args ...string) *Cmd {
-	args = append([]string{"config", "--file", filepath.Join(gitDir, "config")}, args...)
-	return Command(filepath.VolumeName(gitDir)+string(filepath.Separator), args...)
-}
-
-// MovedFrom is [Worktree.Link] for a worktree whose folder was at old, and also
-// mends the links of its submodules.
-func (w Worktree) MovedFrom(ctx context.Context, old string) error {
-	if err := w.Link(); err != nil {
-		return err
-	}
-	subs, err := Worktree{Repo: w.Repo, Path: old, GitDir: w.GitDir}.Submodules(ctx)
-	for _, sub := range subs {
-		if err == nil && sub.Path != "" {
-			err = linkSubmodule(ctx, filepath.Join(w.Path, sub.Path), filepath.Join(w.GitDir, sub.GitDir))
-		}
-	}
-	return err
-}
-
-// linkSubmodule sets core.worktree last, since its old value is what finds the submodule again.
-func linkSubmodule(ctx context.Context, dir, gitDir string) error {
-	dotGit := filepath.Join(dir, ".git")
-	if info, err := os.Lstat(dotGit); err == nil && info.Mode().IsRegular() && canonical(dir) == dir {
-		if err := writeLine(dotGit, "gitdir: "+relativeIfPossible(dir, gitDir)); err != nil {
-			return err
-		}
-	}
-	return moduleConfig(gitDir, "core.worktree", relativeIfPossible(gitDir, dir)).Run(ctx)
-}
-
-func relativeIfPossible(from, to string) string {
-	if rel, err := filepath.Rel(from, to); err == nil {
-		to = rel
-	}
-	return filepath.ToSlash(to)
 }
 
 // HasCommitted reports whether HEAD's reflog shows a commit that was made here.

@@ -38,10 +38,9 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// canonical resolves links in path, if it exists.
-func canonical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+func relativeIfPossible(from, to string) string {
+	if rel, err := filepath.Rel(from, to); err == nil {
+		to = rel
 	}
-	return path
+	return filepath.ToSlash(to)
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/belay-cli/belay/internal/disk"
 )
 
 // ErrNoRepository means that a folder is not in a git repository.
@@ -116,7 +118,7 @@ func isGitDir(dir string) bool {
 func repoOf(gitDir string) Repo {
 	repo := Repo{CommonDir: gitDir}
 	if common, err := readLine(filepath.Join(gitDir, "commondir")); err == nil {
-		repo.CommonDir = canonical(resolve(gitDir, common))
+		repo.CommonDir = disk.Canonical(resolve(gitDir, common))
 	}
 	if filepath.Base(repo.CommonDir) == ".git" && !configuredBare(repo.CommonDir) {
 		repo.Main = filepath.Dir(repo.CommonDir)

@@ -116,3 +116,25 @@ func readStatus(ctx context.Context, cmd *Cmd) (Status, error) {
 	}
 	return status, nil
 }
+
+// UnfinishedStatus is [Worktree.Status] for a worktree whose checkout was cut
+// short. The files that it never reached do not count as deleted.
+func (w Worktree) UnfinishedStatus(ctx context.Context) (Status, error) {
+	index, cleanUp, err := scratchIndex()
+	if err != nil {
+		return Status{}, err
+	}
+	defer cleanUp()
+	if err := w.Git("read-tree", "HEAD").Env(index).Config("core.splitIndex", "false").Run(ctx); err != nil {
+		return Status{}, err
+	}
+	status, err := readStatus(ctx, w.statusCmd().Env(index))
+	changes := status.Changes[:0]
+	for _, change := range status.Changes {
+		if change.Unstaged != 'D' {
+			changes = append(changes, change)
+		}
+	}
+	status.Changes = changes
+	return status, err
+}

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+
+	"github.com/belay-cli/belay/internal/disk"
 )
 
 // Worktree is one checkout of a repository.
@@ -58,7 +59,7 @@ func (w Worktree) Verify() error {
 
 func entryPath(gitDir string) (string, error) {
 	dotGit, err := readLine(filepath.Join(gitDir, "gitdir"))
-	return canonical(filepath.Dir(resolve(gitDir, dotGit))), err
+	return disk.Canonical(filepath.Dir(resolve(gitDir, dotGit))), err
 }
 
 // Linked lists the repository's linked worktrees, also those whose folder is gone.
@@ -181,10 +182,4 @@ func (w Worktree) Populate(ctx context.Context) error {
 		Config("checkout.workers", strconv.Itoa(min(runtime.NumCPU(), maxWorkers))).
 		Config("core.fsmonitor", "false").
 		Run(ctx)
-}
-
-// PostCheckout runs the post-checkout hook as "git worktree add" would. output may be nil.
-func (w Worktree) PostCheckout(ctx context.Context, commit string, output io.Writer) error {
-	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(commit)), commit, "1").
-		Stderr(output).Run(ctx)
 }

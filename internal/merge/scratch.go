@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 )
@@ -100,7 +101,7 @@ func (s Site) removeScratch(ctx context.Context) error {
 		return err
 	}
 	root := string(record.Root)
-	if err := removeTree(root); err != nil {
+	if err := disk.RemoveTree(root); err != nil {
 		return fmt.Errorf("remove a merge's scratch checkout: %w", err)
 	}
 	for _, dir := range record.CommonDirs {
@@ -117,24 +118,10 @@ func removeEntries(repo git.Repo, root string) error {
 	linked, err := repo.Linked()
 	for _, w := range linked {
 		if w.Path == root || strings.HasPrefix(w.Path, root+string(filepath.Separator)) {
-			err = errors.Join(err, removeTree(w.GitDir))
+			err = errors.Join(err, disk.RemoveTree(w.GitDir))
 		}
 	}
 	return err
-}
-
-// removeTree also removes the read-only folders that some package managers make.
-func removeTree(root string) error {
-	if os.RemoveAll(root) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(root)
 }
 
 func exists(path string) bool {

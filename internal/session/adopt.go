@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -29,7 +30,7 @@ func (w *Workspace) Strays() ([]string, error) {
 			return nil, err
 		}
 		for _, tree := range linked {
-			if isDir(tree.Path) && w.owner(tree.Path) == nil && !isScratch(tree.Path) {
+			if disk.IsDir(tree.Path) && w.owner(tree.Path) == nil && !isScratch(tree.Path) {
 				paths = append(paths, tree.Path)
 			}
 		}

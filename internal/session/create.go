@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -27,8 +28,6 @@ type Options struct {
 	// Branch is a branch to use in place of one named after the session: a local
 	// one, else a remote one, else a new one. It is the default for Name.
 	Branch string
-	// MadeBranch says that belay has just made Branch, so that it goes with the session.
-	MadeBranch bool
 	// Carry copies the caller's uncommitted files.
 	Carry bool
 	// TTL says when prune may take the session.
@@ -69,7 +68,7 @@ func (w *Workspace) Create(ctx context.Context, o Options) (*Locked, []Origin, e
 		origins, err = l.build(ctx, plans, o)
 	}
 	if err == nil {
-		err = l.includeLoose(ctx, plans[0])
+		err = l.IncludeLoose(ctx)
 	}
 	if err != nil {
 		defer l.Unlock()
@@ -141,9 +140,7 @@ func (w *Workspace) reserveName(ctx context.Context, name, parent string, plans 
 			}
 			return nil, err
 		}
-		c := p.Checkout
-		c.OwnBranch = c.OwnBranch || o.MadeBranch
-		s.Repos = append(s.Repos, c)
+		s.Repos = append(s.Repos, p.Checkout)
 	}
 	s.Name = cmp.Or(name, plans[0].Branch)
 	s.Folder = store.Raw(filepath.Join(parent, s.Name))
@@ -296,14 +293,14 @@ func (l *Locked) erase(ctx context.Context) error {
 		repo := c.Repo()
 		err = errors.Join(err, l.Workspace.WithRepoLock(ctx, repo, func() error {
 			if entry := repo.EntryFor(l.Worktree(c).Path); entry != "" {
-				if err := removeTree(entry); err != nil {
+				if err := disk.RemoveTree(entry); err != nil {
 					return err
 				}
 			}
 			return l.deleteBranch(ctx, c, c.Start)
 		}))
 	}
-	if err = errors.Join(err, removeTree(l.Path())); err != nil {
+	if err = errors.Join(err, disk.RemoveTree(l.Path())); err != nil {
 		return err
 	}
 	removeEmptyParents(l.Path(), string(l.Parent))

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/belay-cli/belay/internal/disk"
 )
 
 // exists counts a path that cannot be examined as there, so that doubt keeps things.
@@ -15,14 +17,9 @@ func exists(path string) bool {
 	return !isAbsent(err)
 }
 
-func isDir(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
-}
-
 // occupied reports whether path is anything but an empty folder.
 func occupied(path string) bool {
-	if !isDir(path) {
+	if !disk.IsDir(path) {
 		return exists(path)
 	}
 	entries, err := os.ReadDir(path)
@@ -33,14 +30,6 @@ func occupied(path string) bool {
 func within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
-}
-
-// canonical resolves links in path, if it exists.
-func canonical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // inParent calls create once path's folder exists. Another belay may remove
@@ -68,25 +57,11 @@ func move(from, to string) error {
 
 // removeEmptyParents tidies the folders between path and top.
 func removeEmptyParents(path, top string) {
-	for dir := filepath.Dir(path); dir != top && within(top, dir) && isDir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); dir != top && within(top, dir) && disk.IsDir(dir); dir = filepath.Dir(dir) {
 		if os.Remove(dir) != nil {
 			return
 		}
 	}
-}
-
-// removeTree is os.RemoveAll that also gets through read-only folders, such as Go's module cache.
-func removeTree(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700)
-		}
-		return nil
-	})
-	return robustio.RemoveAll(path)
 }
 
 func removeIfThere(path string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -37,7 +38,7 @@ func (w *Workspace) Members() ([]Member, error) {
 	members := make([]Member, len(repos))
 	for i, repo := range repos {
 		members[i].Repo = repo
-		members[i].Main, _ = git.Open(canonical(filepath.Join(w.Root, repo.Path)))
+		members[i].Main, _ = git.Open(disk.Canonical(filepath.Join(w.Root, repo.Path)))
 	}
 	slices.SortStableFunc(members, func(a, b Member) int { return cmp.Compare(depth(a.Path), depth(b.Path)) })
 	return members, nil
@@ -130,4 +131,23 @@ func (w *Workspace) member(members []Member, word string) (Member, error) {
 		err = err.To("clone it", "git", "clone", "--", m.URL, path)
 	}
 	return Member{}, err
+}
+
+// OneMember returns the single repository that words name or, with no words, the
+// one that the caller is in or the only one.
+func (w *Workspace) OneMember(words []string) (Member, error) {
+	members, err := w.choose(words, false)
+	if err != nil {
+		return Member{}, err
+	}
+	// The others may be there only because they hold the innermost.
+	innermost := members[len(members)-1]
+	if len(members) == 1 || len(words) == 1 || len(words) == 0 && within(innermost.Path, w.Subdir()) {
+		return innermost, nil
+	}
+	names := make([]string, len(members))
+	for i, m := range members {
+		names[i] = m.Name
+	}
+	return Member{}, fault.Fail("name one repository with --repo: %s", text.List(names, 12))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 )
 
@@ -70,9 +71,9 @@ func (w *Workspace) deleteRegenerable(ctx context.Context, tree git.Worktree, in
 }
 
 // deleteAllButRepositories spares a repository in dir, such as a package that
-// was installed for editing. It follows no link.
+// was installed for editing. It follows no link and enters no mount.
 func deleteAllButRepositories(ctx context.Context, dir string) {
-	if !isDir(dir) || exists(filepath.Join(dir, ".git")) {
+	if !disk.IsDir(dir) || disk.IsMount(dir) || exists(filepath.Join(dir, ".git")) {
 		return
 	}
 	_ = os.Chmod(dir, 0o700)

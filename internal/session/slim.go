@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 )
@@ -64,7 +65,7 @@ func (l *Locked) slim(ctx context.Context) error {
 		}
 	}
 	for _, folder := range slices.Backward(m.Folders) {
-		if dir := filepath.Join(l.trashFolder(), string(folder.Path)); isDir(dir) {
+		if dir := filepath.Join(l.trashFolder(), string(folder.Path)); disk.IsDir(dir) {
 			_ = os.Remove(dir) // only if it is empty
 		}
 	}
@@ -80,8 +81,8 @@ func (f slimmedFile) describes(info fs.FileInfo) bool {
 func (l *Locked) survey(ctx context.Context) (manifest, error) {
 	var m manifest
 	for _, p := range l.parts() {
-		if p.Saved == nil || !p.trashed.HasEntry() || !isDir(p.trashed.Path) || isDir(filepath.Join(p.trashed.Path, ".git")) ||
-			canonical(p.trashed.Path) != p.trashed.Path {
+		if p.Saved == nil || !p.trashed.HasEntry() || !disk.IsDir(p.trashed.Path) || disk.IsDir(filepath.Join(p.trashed.Path, ".git")) ||
+			disk.Canonical(p.trashed.Path) != p.trashed.Path {
 			continue
 		}
 		if p.Saved.Incomplete && p.Saved.Tip != "" {
@@ -154,11 +155,14 @@ func (m *manifest) add(ctx context.Context, p part, index git.Index) error {
 }
 
 // walk visits what is below top, by its path with slashes. It follows no link,
-// and steps over what it cannot read.
+// enters no mount, and steps over what it cannot read.
 func walk(top string, visit func(rel string, entry fs.DirEntry) error) error {
 	return filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || file == top {
 			return nil // what cannot be read is kept
+		}
+		if entry.IsDir() && disk.IsMount(file) {
+			return fs.SkipDir
 		}
 		return visit(filepath.ToSlash(file[len(top)+1:]), entry)
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -116,7 +117,7 @@ func (l *Locked) Repair(ctx context.Context) error {
 		if tree.Verify() == nil {
 			continue
 		}
-		if other, err := git.Open(tree.Path); !isDir(tree.Path) || !isDir(tree.Repo.CommonDir) ||
+		if other, err := git.Open(tree.Path); !disk.IsDir(tree.Path) || !disk.IsDir(tree.Repo.CommonDir) ||
 			err == nil && other.Repo.CommonDir != tree.Repo.CommonDir {
 			return fmt.Errorf("%s is no checkout of %s", tree.Path, tree.Repo.CommonDir)
 		}

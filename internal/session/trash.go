@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
@@ -106,9 +107,9 @@ func (s *Session) inTrash(ctx context.Context, change func(*Locked) error) error
 func (l *Locked) purge(ctx context.Context) error {
 	l.Trash.Purging = true
 	_ = l.saveTrashed() // a full disk is the very time to go on
-	err := removeTree(l.trashFolder())
+	err := disk.RemoveTree(l.trashFolder())
 	for _, p := range l.parts() {
-		err = errors.Join(err, removeTree(p.trashed.GitDir))
+		err = errors.Join(err, disk.RemoveTree(p.trashed.GitDir))
 	}
 	if err = errors.Join(err, l.unpin(ctx), removeIfThere(l.manifestFile())); err != nil {
 		return err

@@ -12,13 +12,14 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 )
 
 func (f *fixture) left(s *Session) []string {
 	f.Helper()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.files(s.trashFolder()))), func(rel string) bool {
-		return isDir(filepath.Join(s.trashFolder(), rel))
+		return disk.IsDir(filepath.Join(s.trashFolder(), rel))
 	})
 }
 

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -86,7 +88,8 @@ func newWorkspace(home store.Home, at place, warn func(string)) *Workspace {
 }
 
 // Everywhere returns every workspace that has had a session. One whose settings
-// cannot be read is reported to warn, and gets the defaults.
+// cannot be read is reported to warn, and gets the defaults, except that nothing
+// in its trash expires.
 func Everywhere(home store.Home, warn func(string)) ([]*Workspace, error) {
 	entries, err := os.ReadDir(home.Path("workspaces"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -106,6 +109,7 @@ func Everywhere(home store.Home, warn func(string)) ([]*Workspace, error) {
 		if w.Config, err = config.Load(w.Root); err != nil {
 			w.Warn(err.Error())
 			w.Config = config.Default()
+			w.Config.TrashTTL = math.MaxInt64
 		}
 		all = append(all, w)
 	}
@@ -169,7 +173,7 @@ func enclosingWorkspace(home store.Home, dir, member string) (place, error) {
 			if err != nil {
 				return place{}, err
 			}
-			isMember := func(r config.Repo) bool { return canonical(filepath.Join(dir, r.Path)) == member }
+			isMember := func(r config.Repo) bool { return disk.Canonical(filepath.Join(dir, r.Path)) == member }
 			if len(repos) > 0 && (member == "" || member == dir || slices.ContainsFunc(repos, isMember)) {
 				if root, err := git.Open(dir); err == nil {
 					return repoPlace(home, root.Repo), nil
@@ -254,7 +258,7 @@ func (w *Workspace) WorktreesDir() (string, error) {
 	if err := makeWritable(dir); err != nil {
 		return "", fault.Fail("cannot make a folder for sessions: %w; set worktrees_dir in %s", err, config.UserFile())
 	}
-	dir = canonical(dir)
+	dir = disk.Canonical(dir)
 	if holder, err := git.Find(dir); err == nil && holder.Path != "" && holder.Path != dir && within(w.Root, holder.Path) {
 		rel, _ := filepath.Rel(holder.Path, dir)
 		return dir, holder.Repo.Exclude(git.FolderPattern(rel))
