@@ -4,10 +4,10 @@ package agents
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/belay-cli/belay/e2e/world"
-	"github.com/belay-cli/belay/internal/agent"
 )
 
 func (r rig) queueStates() string {
@@ -33,15 +33,15 @@ func TestRealAgentTakesASpecToMerged(t *testing.T) {
 
 func TestRealAgentIsStoppedMidTaskByTheQueuesBudget(t *testing.T) {
 	withEachAgent(t, func(r rig) {
-		if r.name != agent.Pi {
-			r.T.Skip("one agent that reports its cost after each step is enough")
-		}
+		// A step costs $0.0002, or with Claude Code $0.0008. The task's own budget keeps
+		// that one from stopping itself.
+		r.Config("[agents." + r.name + "]\nprice = {input = 1, output = 5}")
+		prompt := "RUN: true" + strings.Repeat("\nTHEN RUN: true", 3) + "\nTHEN HANG"
 		for range 2 {
-			r.Exits(0, r.belay("queue", "add", "--agent", r.name, "--permissions", "all", "RUN: true\nTHEN RUN: true\nTHEN HANG")...)
+			r.Exits(0, r.belay("queue", "add", "--agent", r.name, "--permissions", "all", "--budget", "1", prompt)...)
 		}
-		// A step costs $0.0002.
 		run := r.Exits(2, r.belay("queue", "run", "--workers", "1", "--budget", "0.0003")...)
-		r.Contains(run.Stderr, "50% of the budget", "budget of $0.0003 is spent")
+		r.Contains(run.Stderr, "budget of $0.0003 is spent")
 		same(r.World, "states and jobs", r.queueStates()+r.Sh("belay ps --json"), "[{blocked} {waiting}][]")
 	})
 }

@@ -214,7 +214,7 @@ func (d *acpDialect) updated(params json.RawMessage) {
 		// A call and an update of it have the same members.
 		d.toolChanged(decode[struct{ Update acp.ToolCallUpdate }](params).Update)
 	case update.UsageUpdate != nil && d.estimates:
-		d.estimate(int64(update.UsageUpdate.Used))
+		d.estimate(update.UsageUpdate.Used)
 	case update.UsageUpdate != nil:
 		if cost := update.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" && cost.Amount > 0 && !d.metered {
 			d.priced = true

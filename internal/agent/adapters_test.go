@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -127,4 +128,25 @@ func TestOpenCodeKeepsTheUsersInlineSettings(t *testing.T) {
 	if got.Model != "m" || len(got.Plugin) != 2 || got.Plugin[0] != "theirs" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestClaudesCostCountsInMidTurnAndOnlyOnce(t *testing.T) {
+	told := func(id string, total float64) string {
+		return fmt.Sprintf(`{"type":"control_response","response":{"request_id":%q,"response":{"session":{"total_cost_usd":%v}}}}`, id, total)
+	}
+	// Of the 5 dollars that were counted before it was killed, it remembers 1.
+	req := Request{Budget: 10, Resume: Resume{ID: "s", Counted: Usage{Cost: 5}}}
+	var costs []float64
+	play(t, builtIn(t, Claude), req, Exit{}, func(s *stage) {
+		s.say(told(claudeOpeningCost, 1), `{"type":"user","message":{"content":[{"type":"tool_result"}]}}`)
+		for range 3 {
+			s.await(`{"type":"control_request"}`)
+		}
+		s.say(told(claudeRunningCost, 3), `{"type":"result","subtype":"success","total_cost_usd":7}`, told(claudeRunningCost, 6))
+	}, func(_ *Conversation, e Event) {
+		if e.Kind == Used {
+			costs = append(costs, e.Usage.Cost)
+		}
+	})
+	same(t, "costs", costs, []float64{2, 4})
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -54,6 +53,7 @@ type claudeDialect struct {
 	counted   Usage  // tokens counted since the last result
 	apiError  string // the kind of the error that the turn ran into
 	resetsAt  time.Time
+	askedCost bool // and not yet been told
 }
 
 type claudeLine struct {
@@ -82,6 +82,9 @@ func (t claudeTokens) usage() Usage {
 
 func (d *claudeDialect) open() {
 	d.control("initialize")
+	if d.c.resume.Counted.Cost > 0 {
+		d.askCost(claudeOpeningCost)
+	}
 	d.c.ready()
 }
 
@@ -114,6 +117,8 @@ func (d *claudeDialect) receive(data []byte) {
 		d.user(line)
 	case "control_request":
 		d.controlRequest(data)
+	case "control_response":
+		d.toldCost(data)
 	case "rate_limit_event":
 		limit := decode[struct {
 			Info struct {
@@ -183,6 +188,9 @@ func (d *claudeDialect) user(line claudeLine) {
 	for _, b := range line.Message.Content {
 		if b.Type == "tool_result" {
 			d.c.returned(b.ToolUseID, b.Content.text(), b.IsError)
+			if d.c.req.Budget > 0 && !d.askedCost {
+				d.askCost(claudeRunningCost)
+			}
 		}
 	}
 }
@@ -235,49 +243,4 @@ func (d *claudeDialect) verdict(r claudeResult) verdict {
 		v.failure = classify(0, d.apiError).failure
 	}
 	return v.until(d.resetsAt)
-}
-
-func (d *claudeDialect) controlRequest(data []byte) {
-	line := decode[struct {
-		ID      string `json:"request_id"`
-		Request struct {
-			Subtype   string
-			ToolName  string `json:"tool_name"`
-			ToolUseID string `json:"tool_use_id"`
-			Input     json.RawMessage
-		}
-	}](data)
-	respond := func(response object) {
-		response["request_id"] = line.ID
-		d.c.out.send(object{"type": "control_response", "response": response})
-	}
-	decide := func(decision object) { respond(object{"subtype": "success", "response": decision}) }
-	switch request := line.Request; {
-	case request.Subtype != "can_use_tool":
-		respond(object{"subtype": "error", "error": "belay does not offer " + request.Subtype})
-	case request.ToolName == "AskUserQuestion":
-		d.askUser(request.Input, decide)
-	default:
-		d.c.askPermission(namedTool(request.ToolUseID, request.ToolName, request.Input), func(allowed bool, reason string) bool {
-			if allowed {
-				decide(object{"behavior": "allow", "updatedInput": request.Input})
-			} else {
-				decide(object{"behavior": "deny", "message": reason})
-			}
-			return true
-		})
-	}
-}
-
-// askUser answers the AskUserQuestion tool, by adding the answers to its input.
-func (d *claudeDialect) askUser(input json.RawMessage, decide func(object)) {
-	questions := decode[struct{ Questions json.RawMessage }](input).Questions
-	choices := decode[[]choice](questions)
-	d.c.askAll(choices, func(answers []string) {
-		byQuestion := object{}
-		for i, answer := range answers {
-			byQuestion[choices[i].Question] = answer
-		}
-		decide(object{"behavior": "allow", "updatedInput": object{"questions": questions, "answers": byQuestion}})
-	})
 }
