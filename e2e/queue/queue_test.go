@@ -116,7 +116,7 @@ func TestATaskStartsFromAllTheWorkThatItFollows(t *testing.T) {
 // clash queues two tasks that start from the same commit and edit as they are told.
 func (b bench) clash(first, second string, flags ...string) {
 	b.add(first+"; "+hold("second-began"), flags...)
-	b.add(second+`; touch "$ROOT/second-began"; until belay queue ls 1 | grep -q "is merged"; do sleep 0.05; done`, flags...)
+	b.add(second+`; touch "$ROOT/second-began"; until test "$(git rev-list --count main)" != 1; do sleep 0.1; done`, flags...)
 }
 
 func TestAConflictGoesToAnAgentOnceAndThenToAPerson(t *testing.T) {

@@ -30,6 +30,9 @@ func TestSoak(t *testing.T) {
 	random := rand.New(rand.NewPCG(*soakSeed, 0))
 	for id := 1; id <= *soakTasks; id++ {
 		script := fmt.Sprintf(`(sleep 1000 >/dev/null 2>&1 & echo $! >>"$ROOT/pids"); echo $$ >>"$ROOT/pids"; echo done >task.%d`, id)
+		if id == *soakTasks {
+			script += "; " + hold("killed") // or a fast machine would finish before the last kill
+		}
 		flags := []string{"--verify", fmt.Sprint("test -e task.", id)}
 		if id > 1 && random.IntN(4) == 0 {
 			before := strconv.Itoa(1 + random.IntN(id-1))
@@ -57,6 +60,7 @@ func TestSoak(t *testing.T) {
 		}
 		t.Logf("kill %d, after %s: %d landed", kill+1, time.Since(started).Round(time.Millisecond), landed())
 	}
+	b.Write(b.Path("killed"), "")
 	b.Exits(0, run...)
 
 	b.wantStates(strings.TrimSpace(strings.Repeat("merged ", *soakTasks)))

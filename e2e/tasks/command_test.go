@@ -70,6 +70,11 @@ func TestWhatIsLeftUncommittedIsNamed(t *testing.T) {
 	equal(b, "commits", b.Sh("git rev-list --count fix"), "2")
 }
 
+func TestATaskThatDidNothingSaysSo(t *testing.T) {
+	b := textAgent(t, `true`)
+	b.Contains(b.Belay("task", "Try").Stderr, "changed no file")
+}
+
 func TestMergeLandsOrBlocks(t *testing.T) {
 	b := textAgent(t, `echo $n >c.txt`)
 	b.Write("c.txt", "in the way")

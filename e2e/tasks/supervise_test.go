@@ -97,14 +97,19 @@ const steerable = `while read -r line; do
 	case $line in *"nearly up"*) echo '{"type":"agent_settled"}' ;; esac
 done`
 
-func TestSteeringAndWrapUpReachAWorkingAgent(t *testing.T) {
+func TestTellSteersAWorkingAgent(t *testing.T) {
 	b := textAgent(t, "false")
 	b.Script("pi", steerable)
-	running := b.start("--agent", "pi", "--timeout", "15s", "Try")
+	running := b.start("--agent", "pi", "Try")
 	b.await(running, "tool_call", 1)
-	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "Turn left"), told{"fix", "steered"})
+	equal(b, "tell", world.JSON[told](b.World, 0, "tell", "fix", "Time is nearly up"), told{"fix", "steered"})
+	equal(b, "attempts", b.ends(task.Complete, running.Wait()).result().Attempts, 1)
+}
+
+func TestAgentIsAskedToWrapUpBeforeTheTimeout(t *testing.T) {
+	b := textAgent(t, "false")
+	b.Script("pi", steerable)
 	// Whether the commit still fits into the time that is left depends on the machine.
-	events := b.parse(running.Wait().Stdout)
-	equal(b, "attempts", events.result().Attempts, 1)
-	b.Contains(b.Read(b.Path("heard")), "Try", "Turn left", "nearly up")
+	b.start("--agent", "pi", "--timeout", "10s", "Try").Wait()
+	b.Contains(b.Read(b.Path("heard")), "Try", "nearly up")
 }

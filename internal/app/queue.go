@@ -128,7 +128,7 @@ func (a *App) planner(spec task.Spec, heads map[string]string, onEvent func(task
 
 // at returns the app as seen from another directory, by another narrator.
 func (a *App) at(dir string, narrator Narrator) *App {
-	moved := *a
-	moved.Dir, moved.Narrator = dir, narrator
-	return &moved
+	moved := a.At(dir)
+	moved.Narrator = narrator
+	return moved
 }

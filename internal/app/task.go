@@ -13,6 +13,7 @@ import (
 	"github.com/belay-cli/belay/internal/agent"
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/gh"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/session"
@@ -125,6 +126,11 @@ func (r *taskRun) plan() (err error) {
 		return err
 	}
 	r.spec.Agent = r.crew[0].Name
+	if r.spec.PR {
+		if err := gh.Installed(); err != nil {
+			return err
+		}
+	}
 	var verifyErr, allowErr error
 	if len(r.spec.Verify) == 0 {
 		r.spec.Verify, verifyErr = r.settings.Verify.Get()

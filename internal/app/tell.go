@@ -42,7 +42,7 @@ func (p taskPlace) latest(over func(task.Record) bool) (task.Record, error) {
 	if id != "" {
 		record, err = p.ledger.Record(id)
 	}
-	where, start := p.key, []string{"belay", "task", "PROMPT"}
+	where, start := p.key, []string{"belay", "task", "--here", "PROMPT"}
 	if p.session != "" {
 		where, start = "session "+p.session, []string{"belay", "task", "-s", p.session, "PROMPT"}
 	}

@@ -199,18 +199,26 @@ func (r *runner) conclude(ctx context.Context, finish Finish) Result {
 	r.closing = true
 	result := r.state.Conclude(finish, r.changed)
 	r.mu.Unlock()
+	r.warnOfSurprises(ctx, result)
+	if err := r.record(Entry{Result: &result}); err != nil {
+		r.warn("%v", err)
+	}
+	return result
+}
+
+// warnOfSurprises says where the files are not as a result would lead one to expect.
+func (r *runner) warnOfSurprises(ctx context.Context, result Result) {
 	if result.Verified {
 		if left := r.Work.uncommitted(ctx); len(left) > 0 {
 			r.warn("the checks changed files, which are not committed: %s", text.List(left, 5))
 		}
 	}
+	if result.Status == Complete && !result.Verified && len(r.changed) == 0 && len(r.Work) > 0 && r.Policy.Level != agent.Read {
+		r.warn("the agent changed no file, and there is no check to show that none needed changing")
+	}
 	if r.Policy.Level == agent.Read && len(r.changed) > 0 {
 		r.warn("files changed during a read-only task, and are not committed: %s", text.List(r.changed, 5))
 	}
-	if err := r.record(Entry{Result: &result}); err != nil {
-		r.warn("%v", err)
-	}
-	return result
 }
 
 // listChanged works for an interrupted task too, whose result names its files.
