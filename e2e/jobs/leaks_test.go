@@ -6,11 +6,9 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/belay-cli/belay/e2e/escapees"
 	"github.com/belay-cli/belay/e2e/world"
 	"github.com/belay-cli/belay/internal/job"
 	"github.com/belay-cli/belay/internal/proc"
@@ -18,48 +16,24 @@ import (
 	"github.com/belay-cli/belay/internal/text"
 )
 
-// A crowd is one of each escapee under a job, beside a stranger that looks like them.
+// A crowd knows the command line of the job that starts it.
 type crowd struct {
-	*world.World
-	escapees.Crowd
-	name     string
-	argv     []string
-	stranger *world.Process
+	*world.Crowd
+	name string
+	argv []string
 }
 
 func newCrowd(w *world.World, name string, flags ...string) *crowd {
-	w.Needs("setsid")
-	set, err := escapees.New(w.Path(name))
-	w.Must(err)
-	return &crowd{
-		World: w, Crowd: set, name: name, stranger: w.Start("sleep", "180"),
-		argv: here(slices.Concat([]string{"--grace", "200ms"}, flags, set.Command())...),
-	}
+	c := w.NewCrowd(name)
+	return &crowd{Crowd: c, name: name, argv: here(slices.Concat([]string{"--grace", "200ms"}, flags, c.Crowd.Command())...)}
 }
 
 // ready returns the command, once every escapee has got away.
 func (c *crowd) ready() proc.ID {
 	c.T.Helper()
 	c.Until("the escapees have got away", c.Ready)
-	c.allAlive()
+	c.AllAlive()
 	return identify(c.World, c.MarkedPid(c.name+"/pid"))
-}
-
-func (c *crowd) allAlive() {
-	c.T.Helper()
-	equal(c.World, "escapees alive", len(c.Survivors()), escapees.Count())
-}
-
-func (c *crowd) gone() {
-	c.T.Helper()
-	equal(c.World, "leaked", strings.Join(c.Survivors(), " "), "")
-	equal(c.World, "the stranger lives", c.stranger.Running(), true)
-}
-
-func (c *crowd) goneSoon() {
-	c.T.Helper()
-	c.Until("the escapees are gone", func() bool { return len(c.Survivors()) == 0 })
-	c.gone()
 }
 
 func TestNothingIsLeftWhenBelayReturns(t *testing.T) {
@@ -83,7 +57,7 @@ func TestNothingIsLeftWhenBelayReturns(t *testing.T) {
 		}, 125},
 		"stop": {func(c *crowd, _ *world.Process, command proc.ID) {
 			c.Belay("stop", running(c.World, command).ID)
-			c.gone()
+			c.Gone()
 		}, -15},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -93,7 +67,7 @@ func TestNothingIsLeftWhenBelayReturns(t *testing.T) {
 			running(c.World, command)
 			ending.end(c, front, command)
 			equal(c.World, "status", front.Wait().Status, ending.status)
-			c.gone()
+			c.Gone()
 			equal(c.World, "live jobs", len(ps(c.World)), 0)
 		})
 	}
@@ -106,7 +80,7 @@ func TestNothingIsLeftWhenBelayIsKilled(t *testing.T) {
 			front := c.Start(c.argv...)
 			c.ready()
 			c.Must(syscall.Kill(sign*front.Pid, syscall.SIGKILL))
-			c.goneSoon()
+			c.GoneSoon()
 			c.Until("the job has ended", func() bool { return len(ps(c.World)) == 0 })
 			equal(c.World, "category", ps(c.World, "--all")[0].Exit.Category, job.Killed)
 		})
@@ -119,14 +93,14 @@ func TestNothingIsLeftWhenTheTerminalCloses(t *testing.T) {
 		terminal := c.Terminal(c.argv...)
 		c.ready()
 		terminal.Close()
-		c.goneSoon()
+		c.GoneSoon()
 	})
 	t.Run("its leader tells nobody", func(t *testing.T) {
 		c := newCrowd(newWorld(t), "crowd")
 		terminal := c.Terminal("sh", "-c", "trap : HUP; "+text.Quote(c.argv...)+"; :")
 		c.ready()
 		terminal.Close()
-		c.goneSoon()
+		c.GoneSoon()
 	})
 	t.Run("tmux is killed", func(t *testing.T) {
 		w := newWorld(t)
@@ -138,7 +112,7 @@ func TestNothingIsLeftWhenTheTerminalCloses(t *testing.T) {
 		w.In(w.Root).Exits(0, "tmux", "-S", "tmux", "send-keys", text.Quote(c.argv...), "Enter")
 		c.ready()
 		w.Must(server.Signal(syscall.SIGKILL))
-		c.goneSoon()
+		c.GoneSoon()
 	})
 }
 
@@ -150,7 +124,7 @@ func TestJobEndsWithItsOwner(t *testing.T) {
 	c.ready()
 	owner.Signal(syscall.SIGKILL)
 	front.Wait()
-	c.gone()
+	c.Gone()
 	owner.Wait()
 	w.Contains(w.Exits(125, here("--owner", strconv.Itoa(owner.Pid), "true")...).Stderr, "not running")
 }
@@ -173,10 +147,10 @@ func TestOrphanedJobIsEndedAndItsNeighbourIsNot(t *testing.T) {
 			equal(w, "alive after a dry run", command.Alive(), true)
 
 			w.Exits(0, argv...)
-			orphaned.gone()
-			live.allAlive()
+			orphaned.Gone()
+			live.AllAlive()
 			w.Belay("shutdown")
-			live.gone()
+			live.Gone()
 		})
 	}
 }

@@ -114,13 +114,5 @@ func killBelay(w *world.World, command proc.ID) {
 	w.T.Helper()
 	running(w, command)
 	keeper := parentOf(w, command)
-	both := []proc.ID{parentOf(w, keeper), keeper}
-	for _, id := range both {
-		w.Must(id.Signal(syscall.SIGSTOP))
-		w.Until("belay stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
-	}
-	for _, id := range slices.Backward(both) {
-		w.Must(id.Signal(syscall.SIGKILL))
-		w.Until("belay is dead", func() bool { return !id.Alive() })
-	}
+	w.KillAtOnce(keeper, parentOf(w, keeper))
 }

@@ -39,8 +39,8 @@ func TestIsolatedJobEndsWithoutAReapWhateverIsKilled(t *testing.T) {
 			for i, victim := range victims {
 				belays[i] = belays[victim]
 			}
-			killAtOnce(c.World, belays[:len(victims)]...)
-			c.goneSoon()
+			c.KillAtOnce(belays[:len(victims)]...)
+			c.GoneSoon()
 			c.Until("the job has ended", func() bool { return len(ps(c.World)) == 0 })
 			equal(c.World, "category", ps(c.World, "--all")[0].Exit.Category, job.Killed)
 		})
@@ -61,7 +61,7 @@ func TestIsolatedJobStopsLikeAnyOther(t *testing.T) {
 			ending.end(c)
 			result := c.front.Wait()
 			equal(c.World, "status", result.Status, ending.status)
-			c.gone()
+			c.Gone()
 			c.Contains(result.Stderr, "leftover", "sleep")
 			equal(c.World, "the init is named as a leftover", strings.Contains(result.Stderr, "belay-init"), false)
 		})

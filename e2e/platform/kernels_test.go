@@ -81,7 +81,7 @@ func TestNothingIsLeftOnAKernelThatLacksSomething(t *testing.T) {
 		t.Run(missing, func(t *testing.T) {
 			c := startCrowd(newWorld(t), lacking(missing, here()...)...)
 			c.front.Signal(syscall.SIGKILL)
-			c.goneSoon()
+			c.GoneSoon()
 		})
 	}
 }
@@ -93,7 +93,7 @@ func (c *crowd) onlyTheDaemonMayBeLeft() {
 		left := c.Survivors()
 		return len(left) == 0 || slices.Equal(left, []string{"daemon"})
 	})
-	equal(c.World, "the stranger lives", c.stranger.Running(), true)
+	c.StrangerLives()
 }
 
 // endDaemon has the test end the one escapee that may get away, which it knows by the
@@ -118,7 +118,7 @@ func TestWithoutTheMarkReapGoesByTheVariable(t *testing.T) {
 			w := newWorld(t)
 			endDaemon(w)
 			c := startCrowd(w, lacking(missing, here()...)...)
-			killAtOnce(w, c.belays()...)
+			w.KillAtOnce(c.belays()...)
 			equal(w, "state", running(w).State, job.Orphaned)
 			w.Exits(0, lacking(missing, "belay", "reap")...)
 			c.onlyTheDaemonMayBeLeft()

@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/belay-cli/belay/e2e/escapees"
@@ -56,40 +54,24 @@ func running(w *world.World) (found job.View) {
 	return found
 }
 
-// A crowd is one of each escapee under a job, beside a stranger that looks like them.
+// A crowd is one that a job has started.
 type crowd struct {
-	*world.World
-	escapees.Crowd
-	front, stranger *world.Process
-	command         int
+	*world.Crowd
+	front   *world.Process
+	command int
 }
 
 // startCrowd takes the command line up to the job's own command.
 func startCrowd(w *world.World, argv ...string) *crowd {
 	w.T.Helper()
-	w.Needs("setsid")
-	set, err := escapees.New(w.Path("crowd"))
-	w.Must(err)
-	c := &crowd{World: w, Crowd: set, stranger: w.Start("sleep", "180")}
-	c.front = w.Start(slices.Concat(argv, []string{"--grace", "200ms"}, set.Command())...)
-	w.Until("the escapees have got away", func() bool { return c.Ready() || !c.front.Running() })
-	if len(c.Survivors()) != escapees.Count() {
-		w.T.Fatalf("only %v are alive\n%s", c.Survivors(), c.front.Stderr())
+	set := w.NewCrowd("crowd")
+	front := w.Start(slices.Concat(argv, []string{"--grace", "200ms"}, set.Crowd.Command())...)
+	w.Until("the escapees have got away", func() bool { return set.Ready() || !front.Running() })
+	if !front.Running() {
+		w.T.Fatalf("the job has ended: %s", front.Stderr())
 	}
-	c.command = running(w).Pid
-	return c
-}
-
-func (c *crowd) gone() {
-	c.T.Helper()
-	equal(c.World, "leaked", strings.Join(c.Survivors(), " "), "")
-	equal(c.World, "the stranger lives", c.stranger.Running(), true)
-}
-
-func (c *crowd) goneSoon() {
-	c.T.Helper()
-	c.Until("the escapees are gone", func() bool { return len(c.Survivors()) == 0 })
-	c.gone()
+	set.AllAlive()
+	return &crowd{Crowd: set, front: front, command: running(w).Pid}
 }
 
 // belays returns the processes from the command's parent up to the front.
@@ -102,21 +84,6 @@ func (c *crowd) belays() (ids []proc.ID) {
 	}
 	c.Must(err)
 	return ids
-}
-
-// killAtOnce kills processes so that none sees another die.
-func killAtOnce(w *world.World, ids ...proc.ID) {
-	w.T.Helper()
-	for _, id := range ids {
-		w.Must(id.Signal(syscall.SIGSTOP))
-		w.Until("belay stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
-	}
-	for _, id := range ids {
-		w.Must(id.Signal(syscall.SIGKILL))
-	}
-	for _, id := range ids {
-		w.Until("belay is dead", func() bool { return !id.Alive() })
-	}
 }
 
 // unprivileged returns a world, and the start of a command line that runs belay there

@@ -1,0 +1,73 @@
+package world
+
+import (
+	"syscall"
+
+	"github.com/belay-cli/belay/e2e/escapees"
+	"github.com/belay-cli/belay/internal/proc"
+)
+
+// A Crowd is one of each escapee, for a job to start, beside a stranger that looks
+// like them. The area's Programs must include the escapees'.
+type Crowd struct {
+	*World
+	escapees.Crowd
+	stranger *Process
+}
+
+// NewCrowd makes a crowd in the folder $ROOT/name.
+func (w *World) NewCrowd(name string) *Crowd {
+	w.T.Helper()
+	w.Needs("setsid")
+	set, err := escapees.New(w.Path(name))
+	w.Must(err)
+	return &Crowd{World: w, Crowd: set, stranger: w.Start("sleep", "180")}
+}
+
+// AllAlive insists that every escapee lives.
+func (c *Crowd) AllAlive() {
+	c.T.Helper()
+	if alive := c.Survivors(); len(alive) != escapees.Count() {
+		c.T.Fatalf("only %v are alive", alive)
+	}
+}
+
+// Gone insists that no escapee lives, and that the stranger does.
+func (c *Crowd) Gone() {
+	c.T.Helper()
+	if leaked := c.Survivors(); len(leaked) > 0 {
+		c.T.Errorf("leaked: %v", leaked)
+	}
+	c.StrangerLives()
+}
+
+// GoneSoon is Gone for an ending that the test cannot wait for.
+func (c *Crowd) GoneSoon() {
+	c.T.Helper()
+	c.Until("the escapees are gone", func() bool { return len(c.Survivors()) == 0 })
+	c.Gone()
+}
+
+// StrangerLives insists that the process outside the job has been left alone.
+func (c *Crowd) StrangerLives() {
+	c.T.Helper()
+	if !c.stranger.Running() {
+		c.T.Error("a process outside the job has ended")
+	}
+}
+
+// KillAtOnce kills processes so that none sees another die. Give children before their
+// parents: a stopped process that loses its parent may be woken.
+func (w *World) KillAtOnce(ids ...proc.ID) {
+	w.T.Helper()
+	for _, id := range ids {
+		w.Must(id.Signal(syscall.SIGSTOP))
+		w.Until("the process stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
+	}
+	for _, id := range ids {
+		w.Must(id.Signal(syscall.SIGKILL))
+	}
+	for _, id := range ids {
+		w.Until("the process is dead", func() bool { return !id.Alive() })
+	}
+}
