@@ -129,6 +129,16 @@ func TestEvalTimeoutSparesWhatEarlierScriptsStarted(t *testing.T) {
 	})
 }
 
+func TestEvalKillsAProgramThatIgnoresTheInterrupt(t *testing.T) {
+	eachShell(t, func(w *world.World) {
+		abandoned := w.Start("belay", "eval", "sh", `sh -c 'trap "" INT QUIT TERM; echo $$ >$ROOT/pid; exec sleep 600'`)
+		pid := w.MarkedPid("pid")
+		abandoned.Signal(syscall.SIGKILL)
+		equal(w, "the next script", w.Belay("eval", "sh", "echo next").Stdout, "next\n")
+		equal(w, "the program lives", alive(pid), false)
+	})
+}
+
 func TestEvalEndsWhenAViewerTypesCtrlC(t *testing.T) {
 	w := newWorld(t)
 	w.Needs("bash")

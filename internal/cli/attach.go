@@ -54,7 +54,9 @@ func (c *console) attach(ctx context.Context, rec job.Record) (err error) {
 	c.say("%s ended: %s", rec.Title(), app.DescribeExit(*rec.Exit))
 	c.sayCleanup(*rec.Exit)
 	c.app.RepeatWarnings(rec)
-	c.showFarewell(c.app.FarewellOf(ctx, rec))
+	if farewell := c.app.FarewellOf(ctx, rec); ctx.Err() == nil { // or git was interrupted, and has told nothing
+		c.showFarewell(farewell)
+	}
 	return endAs(*rec.Exit)
 }
 

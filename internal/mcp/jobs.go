@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,6 +51,9 @@ func (s *server) start(ctx context.Context, in startInput) (app.Digest, error) {
 	there := *s.app
 	if there.Dir = filepath.Clean(in.Cwd); !filepath.IsAbs(in.Cwd) {
 		there.Dir = filepath.Join(s.app.Dir, in.Cwd)
+	}
+	if info, err := os.Stat(there.Dir); err != nil || !info.IsDir() {
+		return app.Digest{}, fmt.Errorf("cwd: there is no directory %s", text.Quote(there.Dir))
 	}
 	rec, err := there.Start(ctx, opts)
 	if rec.ID != "" {

@@ -202,14 +202,14 @@ func (e *evaluation) execute(expired <-chan time.Time, gone <-chan struct{}) (re
 		return result, err
 	}
 	// An interrupt abandons the wrapper too, so the marks are asked for again.
-	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGINT, syscall.SIGQUIT} {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGINT, syscall.SIGKILL} {
 		interrupt(e.shell, earlier, sig)
 		if e.await(&result, time.After(100*time.Millisecond), nil) ||
 			e.source("command :") != nil || e.await(&result, time.After(interruptPatience), nil) {
 			return EvalResult{TimedOut: true}, nil
 		}
 	}
-	return result, errors.New("the script ran out of time and ignores SIGINT, so the shell is still busy with it")
+	return result, errors.New("it timed out, and the shell is still busy with a script that ignores SIGINT; only a restart ends that")
 }
 
 // await reports whether the script ended before either channel was ready.

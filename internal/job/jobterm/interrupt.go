@@ -7,10 +7,10 @@ import (
 	"github.com/belay-cli/belay/internal/proc"
 )
 
-// interrupt signals a shell and what it has started since it had the earlier children.
+// interrupt sends SIGINT to a shell, and sig to what it has started since it had the earlier children.
 // A typed Ctrl-C would also reach the servers that earlier scripts left in its group.
 func interrupt(shell proc.ID, earlier []proc.ID, sig syscall.Signal) {
-	_ = shell.Signal(sig) // first, so that it starts no further command
+	_ = shell.Signal(syscall.SIGINT) // first, so that it starts no further command
 	script := slices.DeleteFunc(childrenOf(shell), func(child proc.ID) bool { return slices.Contains(earlier, child) })
 	for i := 0; i < len(script); i++ {
 		script = append(script, childrenOf(script[i])...)

@@ -8,7 +8,6 @@ package jobterm
 
 import (
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/belay-cli/belay/internal/job/joblog"
 	"github.com/belay-cli/belay/internal/proc"
-	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/term"
 	"github.com/belay-cli/belay/internal/text"
 	"github.com/belay-cli/belay/keeper"
@@ -273,35 +271,6 @@ func (t *Terminal) Close(release func()) {
 	release()
 	close(t.closing)
 	t.clients.Wait()
-}
-
-type savedScreen struct {
-	LogEnd int64    `json:"log_end"`
-	Rows   []string `json:"rows"`
-}
-
-var lastScreen = store.Format[savedScreen]{Name: "screen", Version: 1}
-
-func lastScreenPath(dir string) string { return filepath.Join(dir, "screen.json") }
-
-// LastScreen returns what the terminal showed when its front ended, or was killed.
-func LastScreen(dir string) ([]string, error) {
-	const replayed = 256 << 10
-	_, end, err := joblog.Extent(LogDir(dir))
-	if err != nil {
-		return nil, err
-	}
-	saved, err := lastScreen.Read(lastScreenPath(dir))
-	if err == nil && saved.LogEnd == end {
-		return saved.Rows, nil
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrDamaged) {
-		return nil, err
-	}
-	var splitter term.Splitter
-	screen := term.NewScreen(term.Size{})
-	_, err = joblog.Copy(writerFunc(func(p []byte) { screen.Write(splitter.Whole(p)) }), LogDir(dir), end-replayed)
-	return screen.Text(), err
 }
 
 type writerFunc func([]byte)
