@@ -137,3 +137,11 @@ func TestForegroundComesBackFromAKilledShell(t *testing.T) {
 	shell.Type("hello\n")
 	shell.Sees("heard hello")
 }
+
+func TestWaitForALeftoverIsExplained(t *testing.T) {
+	w := newWorld(t)
+	terminal := w.Terminal(here("--grace", "1h", "sh", "-c", `trap '' TERM; sleep 180 & echo $! >"$ROOT/up"`)...)
+	terminal.Sees("waiting for what the command left running")
+	w.Must(up(w).Signal(syscall.SIGKILL))
+	equal(w, "status", terminal.Wait().Status, 0)
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/belay-cli/belay/internal/text"
 )
 
-// HooksVariable, set to 0, silences the hooks that Setup installs.
+// HooksVariable silences the hooks that Setup installs, if it is 0.
 const HooksVariable = "BELAY_HOOKS"
 
 // A HookEvent is what an agent tells its hooks, in Claude Code's form. Codex and

@@ -29,6 +29,8 @@ type RunWatcher struct {
 	Starting func()
 	// Ended is called when the job is gone, before its session is seen to.
 	Ended func(job.Exit)
+	// ShowLingering asks for progress if the job outlasts its command by a second.
+	ShowLingering bool
 }
 
 // Run runs a command in the foreground, as a job, and returns how it left its session.
@@ -50,7 +52,7 @@ func (a *App) Run(ctx context.Context, opts RunOptions, watcher RunWatcher) (*Fa
 	if err != nil {
 		return a.leaveAfterRun(ctx, visit), err
 	}
-	exit := running.Wait()
+	exit := a.awaitForeground(ctx, running, watcher.ShowLingering)
 	watcher.Ended(exit)
 	if !exit.Graceful {
 		// The fronts of inner jobs may have been killed before they could close their records.
@@ -58,6 +60,20 @@ func (a *App) Run(ctx context.Context, opts RunOptions, watcher RunWatcher) (*Fa
 	}
 	defer a.notifyOfEnd(ctx, running.Record())
 	return a.leaveAfterRun(ctx, visit), nil
+}
+
+// awaitForeground says nothing while the command lives, since the terminal is the command's.
+func (a *App) awaitForeground(ctx context.Context, running *job.Job, showLingering bool) job.Exit {
+	if showLingering {
+		living, ended := context.WithCancel(ctx)
+		defer ended()
+		go func() {
+			if running.Record().Trace.Command.Wait(living) == nil {
+				context.AfterFunc(living, a.Waiting("waiting for what the command left running to stop"))
+			}
+		}()
+	}
+	return running.Wait()
 }
 
 // RunDetached starts a command on a terminal of its own, and returns once it runs.

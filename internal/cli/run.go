@@ -101,6 +101,7 @@ func (c *console) run(ctx context.Context, opts app.RunOptions) error {
 			resumeSignals()
 			c.sayExit(exit)
 		},
+		ShowLingering: isTerminal(c.stderr),
 	})
 	if err != nil {
 		if farewell != nil && farewell.Removed {

@@ -13,7 +13,7 @@ import (
 //	argc, the program's path, NULs for padding, the arguments, the environment
 //
 // A program that has changed its title leaves empty strings among them.
-func parseProcArgs(data []byte) (args, environ []string) { //nolint:unused // macOS's, and tested everywhere
+func parseProcArgs(data []byte) (args, environ []string) {
 	if len(data) < 4 {
 		return nil, nil
 	}
