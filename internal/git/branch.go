@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,10 +11,6 @@ import (
 type BranchBackup struct {
 	Reflog   []byte      `json:"reflog,omitempty"`
 	Settings [][2]string `json:"settings,omitempty"` // the keys under branch.NAME, and their values
-}
-
-func (r Repo) branchLog(branch string) string {
-	return filepath.Join(r.CommonDir, "logs", "refs", "heads", filepath.FromSlash(branch))
 }
 
 // hasSettings spares most branches two calls of git config.
@@ -29,7 +23,7 @@ func (r Repo) hasSettings(branch string) bool {
 func (r Repo) BackUpBranch(ctx context.Context, branch string) (BranchBackup, error) {
 	var backup BranchBackup
 	var err error
-	if backup.Reflog, err = os.ReadFile(r.branchLog(branch)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if backup.Reflog, err = r.readReflog(ctx, branch); err != nil {
 		return backup, err
 	}
 	if !r.hasSettings(branch) {
@@ -72,11 +66,5 @@ func (r Repo) RecreateBranch(ctx context.Context, branch, commit string, backup 
 			}
 		}
 	}
-	if err := r.UpdateRef(ctx, Heads+branch, commit, "", "belay: restored"); err != nil || len(backup.Reflog) == 0 {
-		return err
-	}
-	if log := r.branchLog(branch); exists(log) {
-		return writeLine(log, strings.TrimSuffix(string(backup.Reflog), "\n"))
-	}
-	return nil
+	return r.createWithReflog(ctx, branch, commit, backup.Reflog)
 }

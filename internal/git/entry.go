@@ -51,14 +51,16 @@ func (r Repo) FreeEntry(name string) string {
 // The folder of a retired worktree is made to name nothing, so that a git typed
 // there fails: its branch may by now be another worktree's.
 func (w Worktree) Link() error {
-	common, named := "../..", w.GitDir
+	dotGit := filepath.Join(w.Path, ".git")
+	common, named, back := "../..", w.GitDir, dotGit
 	if w.retired() {
 		common, named = w.Repo.CommonDir, w.GitDir+" (removed; see belay trash ls)"
+	} else if switchedOn(w.Repo.CommonDir, "extensions", "relativeworktrees") {
+		named, back = relativeIfPossible(w.Path, w.GitDir), relativeIfPossible(w.GitDir, dotGit)
 	}
-	dotGit := filepath.Join(w.Path, ".git")
 	err := errors.Join(
 		writeLine(filepath.Join(w.GitDir, "commondir"), filepath.ToSlash(common)),
-		writeLine(filepath.Join(w.GitDir, "gitdir"), filepath.ToSlash(dotGit)))
+		writeLine(filepath.Join(w.GitDir, "gitdir"), filepath.ToSlash(back)))
 	if err != nil || !disk.IsDir(w.Path) || disk.IsDir(dotGit) {
 		return err
 	}

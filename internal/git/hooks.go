@@ -39,6 +39,6 @@ func (h HookSet) Has(name string) bool {
 
 // PostCheckout runs the post-checkout hook as "git worktree add" would. output may be nil.
 func (w Worktree) PostCheckout(ctx context.Context, commit string, output io.Writer) error {
-	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(commit)), commit, "1").
+	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", noCommit(commit), commit, "1").
 		Stderr(output).Run(ctx)
 }

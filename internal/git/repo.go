@@ -126,16 +126,18 @@ func repoOf(gitDir string) Repo {
 	return repo
 }
 
-// configuredBare reads core.bare as git itself writes it.
-func configuredBare(gitDir string) bool {
+func configuredBare(gitDir string) bool { return switchedOn(gitDir, "core", "bare") }
+
+// switchedOn reads one of a repository's own switches, as git itself writes them.
+func switchedOn(gitDir, section, key string) bool {
 	for _, name := range []string{"config.worktree", "config"} {
 		config, _ := os.ReadFile(filepath.Join(gitDir, name))
-		inCore := false
+		inSection := false
 		for line := range strings.Lines(string(config)) {
 			line = strings.ToLower(strings.Join(strings.Fields(line), ""))
 			if strings.HasPrefix(line, "[") {
-				inCore = line == "[core]"
-			} else if value, ok := strings.CutPrefix(line, "bare="); ok && inCore {
+				inSection = line == "["+section+"]"
+			} else if value, ok := strings.CutPrefix(line, key+"="); ok && inSection {
 				return value == "true"
 			}
 		}

@@ -151,8 +151,11 @@ func (w Worktree) Operation() string {
 		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 		{"sequencer", "cherry-pick"}, {"BISECT_START", "bisect"},
 	}
+	// A reftable holds two of the markers as refs. The message that waits is still a file.
+	ask := exists(filepath.Join(w.GitDir, "MERGE_MSG")) && w.Repo.usesReftable()
 	for _, marker := range markers {
-		if exists(filepath.Join(w.GitDir, marker[0])) {
+		if exists(filepath.Join(w.GitDir, marker[0])) ||
+			ask && strings.HasSuffix(marker[0], "_HEAD") && w.entryGit("show-ref", "--exists", marker[0]).Run(context.Background()) == nil {
 			return marker[1]
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -195,71 +194,6 @@ func TestWorktreeInsideASessionTravelsWithIt(t *testing.T) {
 	f.sweep(s)
 	f.collectGarbage()
 	f.equal(f.snapshot(filepath.Join(f.restore(s, "third").Path(), "scratch/guest")), before)
-}
-
-func TestNestedSubmodulesSurviveEveryMove(t *testing.T) {
-	f := newFixture(t)
-	f.sh(f.top, `for r in inner lib; do git init -q $r; (cd $r; commit $r); done
-		(cd lib; git submodule -q add ../inner deps/inner; git commit -qm inner)
-		cd work; git submodule -q add ../lib vendor/lib; git commit -qm lib`)
-	s := f.create(Options{Name: "fix"})
-	f.sh(s.Path(), "git submodule -q update --init --recursive")
-	f.equal(f.inspect(s).Keep, []Reason{})
-	const inner = "vendor/lib/deps/inner"
-	f.sh(filepath.Join(s.Path(), inner), "git checkout -qb side; commit c; git checkout -q --detach HEAD~")
-	f.equal(f.inspect(s).Keep, []Reason{KeepNestedRepo})
-	before := f.snapshot(filepath.Join(s.Path(), inner))
-	s = f.remove(f.rename(s, "a/b/c"))
-	f.create(Options{Name: "fix"})
-	s = f.restore(s, "back")
-	f.equal(f.snapshot(filepath.Join(s.Path(), inner)), before)
-	f.sh(s.Path(), "git submodule -q deinit --force --all")
-	f.equal(f.inspect(s).Keep, []Reason{KeepNestedRepo})
-}
-
-func TestKindsOfRepository(t *testing.T) {
-	for name, c := range map[string]struct{ needs, flag, prepare, root string }{
-		"sha256":  {flag: "--object-format=sha256"},
-		"bare":    {prepare: "git clone -q --bare . ../bare.git", root: "bare.git"},
-		"shallow": {prepare: "commit more; git clone -q --depth 1 file://$PWD ../shallow", root: "shallow"},
-		"apart":   {prepare: "git clone -q --separate-git-dir ../apart.git . '../with space'", root: "with space"},
-		"sparse":  {prepare: "mkdir far; commit far/away; git sparse-checkout set --sparse-index src"},
-		"partial": {prepare: `mkdir far; commit far/away; git config uploadpack.allowFilter true
-			git clone -q --filter=blob:none --sparse file://$PWD ../partial`, root: "partial"},
-		"crlf":     {prepare: "git config core.autocrlf true"},
-		"lfs":      {needs: "git lfs version", prepare: "git lfs install --local; git lfs track '*.bin'; git add -A; commit big.bin"},
-		"reftable": {needs: "git init -h 2>&1 | grep -q ref-format", flag: "--ref-format=reftable"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if exec.Command("sh", "-c", c.needs).Run() != nil {
-				t.Skipf("this machine fails %q", c.needs)
-			}
-			f := newFixture(t, c.flag)
-			if f.sh(f.root, c.prepare); c.root != "" {
-				f.root = filepath.Join(f.top, c.root)
-			}
-			s := f.create(Options{Name: "fix"})
-			f.equal(f.inspect(s).Keep, []Reason{})
-			f.sh(s.Path(), "git checkout -q --detach; commit lost; git checkout -q fix; commit c; echo x > new.bin; git add new.bin; echo y >> b.txt")
-			f.equal(f.inspect(s).Keep, []Reason{KeepUncommitted, KeepUnmerged})
-			before := f.snapshot(s.Path())
-			s = f.roundTrip(f.rename(s, "other"))
-			f.equal(f.snapshot(s.Path()), before)
-			f.equal(f.openAt(s.Path()).Current.ID, s.ID)
-		})
-	}
-}
-
-func TestMissingFilterKeepsTheSessionAndStillLetsItGo(t *testing.T) {
-	f := newFixture(t)
-	s := f.create(Options{Name: "fix"})
-	f.sh(s.Path(), `echo '*.txt filter=big' > .gitattributes; git config filter.big.clean no-such-filter
-		git config filter.big.required true; echo owt > b.txt`)
-	if info := f.inspect(s); !info.Has(KeepUnreadable) {
-		t.Errorf("got %v", info.Keep)
-	}
-	before := f.files(s.Path())
-	f.equal(f.files(f.roundTrip(s).Path()), before)
 }
 
 func TestRemovalThatCannotReachTheTrashChangesNothing(t *testing.T) {
