@@ -7,16 +7,20 @@ import (
 )
 
 // Adopt makes sessions of the worktrees at paths, or with none of every one that
-// is not a session. One that fails does not stop the rest.
+// is not a session, after taking over those from before the workspace was moved.
+// One that fails does not stop the rest.
 func (a *App) Adopt(ctx context.Context, paths []string) (adopted []session.Info, failures []error, err error) {
 	w, err := a.Workspace()
-	if err == nil && len(paths) == 0 {
-		paths, err = w.Strays()
-	}
 	if err != nil {
 		return nil, nil, err
 	}
 	var sessions []*session.Session
+	if len(paths) == 0 {
+		sessions, failures = w.Reclaim(ctx)
+		if paths, err = w.Strays(); err != nil {
+			return nil, nil, err
+		}
+	}
 	for _, path := range paths {
 		if s, err := w.Adopt(ctx, path); err != nil {
 			failures = append(failures, err)

@@ -96,7 +96,9 @@ func (a *App) mend(ctx context.Context, s *session.Session) error {
 	case session.HalfMade:
 		return a.removeLocked(ctx, l, RemoveOptions{}).Err
 	case session.Damaged:
-		if err := l.Repair(ctx); err != nil {
+		if err := l.Repair(ctx); fault.IsRefusal(err) && len(fault.Hints(err)) > 0 {
+			return err
+		} else if err != nil {
 			return fault.Fail("it cannot be mended: %w", err).To("move it to the trash", "belay", "rm", "--force", l.Name)
 		}
 	default:

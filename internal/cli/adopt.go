@@ -14,7 +14,10 @@ func newAdoptCommand(c *console) *cobra.Command {
 		Use:   "adopt (PATH... | --all)",
 		Short: "Make sessions of worktrees that git or another tool made",
 		Long: `Make sessions of existing worktrees, where they are. Each is named after its
-branch, which stays yours: removing the session does not delete it.`,
+branch, which stays yours: removing the session does not delete it.
+
+After a repository has been moved or renamed, --all brings back its sessions and
+its trash.`,
 		Example: "belay adopt ../shop-hotfix\nbelay adopt --all",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if all == (len(paths) > 0) {

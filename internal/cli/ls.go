@@ -55,11 +55,22 @@ func (c *console) ls(ctx context.Context, everywhere bool) error {
 		if len(infos) == 0 {
 			c.say("no sessions")
 			c.suggest("start an agent in one", "belay", "run", "claude")
+			if !everywhere {
+				c.suggestAdopting(w)
+			}
 			return
 		}
 		c.printTable(sessionTable(infos, current, everywhere))
 		c.footnotes(infos, everywhere)
 	})
+}
+
+func (c *console) suggestAdopting(w *session.Workspace) {
+	if w.Moved() > 0 {
+		c.suggest("bring back those from before it was moved", "belay", "adopt", "--all")
+	} else if strays, _ := w.Strays(); len(strays) > 0 {
+		c.suggest("make sessions of the worktrees that it has", "belay", "adopt", "--all")
+	}
 }
 
 func sessionTable(infos []session.Info, current string, everywhere bool) *table {

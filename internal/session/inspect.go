@@ -215,6 +215,9 @@ func (i *Info) touchedAt(file string) {
 }
 
 func (in *inspector) addCheckout(ctx context.Context, info *Info, repo *RepoInfo, c Checkout, found *findings) error {
+	if c.lost() {
+		return nil // the session's state says so
+	}
 	s, tree := info.Session, info.Session.Worktree(c)
 	refs := in.refs(ctx, tree.Repo)
 	defer refs() //nolint:errcheck // only waits

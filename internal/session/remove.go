@@ -60,18 +60,20 @@ type part struct {
 	pin     string
 }
 
+func (s *Session) partName(i int) string { return s.ID + "-" + strconv.Itoa(i) }
+
 func (s *Session) parts() []part {
 	var parts []part
 	for _, list := range [][]Checkout{s.Repos, s.Trash.Guests} {
 		for i := range list {
-			name := s.ID + "-" + strconv.Itoa(len(parts))
+			name := s.partName(len(parts))
 			p := part{Checkout: &list[i], trashed: list[i].in(s.trashFolder()), pin: "refs/belay/trash/" + name}
 			p.trashed.GitDir = p.trashed.Repo.RetiredEntry(name)
 			parts = append(parts, p)
 		}
 	}
 	// A repository that is gone has nothing left to save.
-	return slices.DeleteFunc(parts, func(p part) bool { return !exists(string(p.CommonDir)) })
+	return slices.DeleteFunc(parts, func(p part) bool { return p.lost() })
 }
 
 // Remove moves the session to the trash, whatever it holds; whether it should is

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,10 @@ func (l *Locked) restore(ctx context.Context, name string) error {
 	if err := l.checkRoom(intent); err != nil {
 		return err
 	}
+	// Going on without a repository would forget which files were slimmed from it.
+	if i := slices.IndexFunc(l.Repos, func(c Checkout) bool { return c.Saved != nil && c.lost() }); i >= 0 {
+		return l.orByHand(fmt.Errorf("its repository is no longer at %s", l.Repos[i].place()))
+	}
 	for _, p := range l.parts() {
 		if p.Saved != nil && !p.Saved.Incomplete && !exists(p.trashed.Path) {
 			l.Workspace.Warn(p.trashed.Path + " has been deleted, so only committed and staged files come back")
@@ -48,7 +53,7 @@ func (l *Locked) restore(ctx context.Context, name string) error {
 		}
 	}
 	if err := l.unslim(ctx); err != nil {
-		return err
+		return l.orByHand(err)
 	}
 	w := l.Workspace
 	err := w.withRecords(func() error {
@@ -96,6 +101,14 @@ func (l *Locked) orAnotherName(err error) error {
 	return fault.Refuse("cannot restore %s: %w", l.Name, err).To("restore it under another name", "belay", "restore", l.ID, "--as", l.Name+"-restored")
 }
 
+// orByHand points to the files that need no repository, which are all that were never staged.
+func (l *Locked) orByHand(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fault.Fail("cannot restore %s: %w", l.Name, err).To("see the files that only the trash has", "ls", "-A", l.trashFolder())
+}
+
 // restoreBranches makes the branches first, since nothing else in a restore can
 // be refused. Under a new name the session gets new branches.
 func (l *Locked) restoreBranches(ctx context.Context, intent *Intent) error {
@@ -106,7 +119,7 @@ func (l *Locked) restoreBranches(ctx context.Context, intent *Intent) error {
 			branch = l.Workspace.Config.BranchPrefix + intent.Name
 		}
 		intent.Branches = append(intent.Branches, branch)
-		if c.Saved == nil || c.Saved.Tip == "" || !exists(string(c.CommonDir)) {
+		if c.Saved == nil || c.Saved.Tip == "" || c.lost() {
 			continue
 		}
 		absent, err := checkBranchAt(ctx, c, branch, c.Saved.Tip)
@@ -116,7 +129,7 @@ func (l *Locked) restoreBranches(ctx context.Context, intent *Intent) error {
 		if absent {
 			steps = append(steps, func() error {
 				l.Repos[i].OwnBranch = c.OwnBranch || branch != c.Branch
-				return c.Repo().RecreateBranch(ctx, branch, c.Saved.Tip, c.Saved.Branch)
+				return l.orByHand(c.Repo().RecreateBranch(ctx, branch, c.Saved.Tip, c.Saved.Branch))
 			})
 		} else if branch != c.Branch {
 			l.Repos[i].OwnBranch = false

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,6 +89,12 @@ func (c Checkout) Repo() git.Repo {
 	}
 	return repo
 }
+
+// lost reports whether the repository has been moved or deleted.
+func (c Checkout) lost() bool { return !exists(string(c.CommonDir)) }
+
+// place is where a person would look for the repository.
+func (c Checkout) place() string { return string(cmp.Or(c.Main, c.CommonDir)) }
 
 // BaseBranch returns the base's short name if it is a local branch, and otherwise "".
 func (c Checkout) BaseBranch() string {

@@ -49,7 +49,9 @@ func (s *Session) conditionAtRest() (State, string) {
 		return Missing, "its folder " + s.Path() + " is gone"
 	}
 	for _, c := range s.Repos {
-		if err := s.Worktree(c).Verify(); err != nil {
+		if err := s.Worktree(c).Verify(); err != nil && c.lost() {
+			return Damaged, "its repository is no longer at " + c.place()
+		} else if err != nil {
 			return Damaged, "it is no longer a worktree: " + err.Error()
 		}
 	}
@@ -75,7 +77,7 @@ func (op Op) doing() string {
 // Vanished reports whether nothing is left of the session but its record: the
 // folder is gone, and so is each repository.
 func (s *Session) Vanished() bool {
-	return !exists(s.Path()) && !slices.ContainsFunc(s.Repos, func(c Checkout) bool { return exists(string(c.CommonDir)) })
+	return !exists(s.Path()) && !slices.ContainsFunc(s.Repos, func(c Checkout) bool { return !c.lost() })
 }
 
 // Usable refuses a session that nothing should run in.
@@ -105,6 +107,9 @@ func (s *Session) remedies(state State) []fault.Hint {
 		return hints.To("save its commits and staged files to the trash, and free the name", "belay", "rm", "--force", s.Name).Hints
 	case state == HalfMade && s.Intent.Op == OpCreate:
 		return hints.To("remove it", "belay", "rm", s.Name).Hints
+	case slices.ContainsFunc(s.Repos, Checkout.lost):
+		return hints.To("follow the repository, if it has moved", "belay", "-C", "NEW_PATH", "adopt", "--all").
+			To("move it to the trash", "belay", "-C", s.Path(), "rm", "--force", s.Name).Hints
 	default:
 		return hints.To("mend it", "belay", "doctor", "--fix").To("move it to the trash", "belay", "rm", "--force", s.Name).Hints
 	}
@@ -117,8 +122,10 @@ func (l *Locked) Repair(ctx context.Context) error {
 		if tree.Verify() == nil {
 			continue
 		}
-		if other, err := git.Open(tree.Path); !disk.IsDir(tree.Path) || !disk.IsDir(tree.Repo.CommonDir) ||
-			err == nil && other.Repo.CommonDir != tree.Repo.CommonDir {
+		if c.lost() {
+			return l.Usable()
+		}
+		if other, err := git.Open(tree.Path); !disk.IsDir(tree.Path) || err == nil && other.Repo.CommonDir != tree.Repo.CommonDir {
 			return fmt.Errorf("%s is no checkout of %s", tree.Path, tree.Repo.CommonDir)
 		}
 		err := l.Workspace.WithRepoLock(ctx, tree.Repo, func() error {

@@ -250,7 +250,7 @@ func (w *Workspace) WorktreesDir() (string, error) {
 		return "", err
 	}
 	if dir == "" {
-		dir = filepath.Join(filepath.Dir(w.Root), w.Name()+".worktrees")
+		dir = w.defaultWorktreesDir()
 		if makeWritable(dir) != nil {
 			dir = filepath.Join(dataDir(w.home), "worktrees", w.Name()+"-"+filepath.Base(w.StateDir))
 		}
@@ -264,6 +264,10 @@ func (w *Workspace) WorktreesDir() (string, error) {
 		return dir, holder.Repo.Exclude(git.FolderPattern(rel))
 	}
 	return dir, nil
+}
+
+func (w *Workspace) defaultWorktreesDir() string {
+	return filepath.Join(filepath.Dir(w.Root), w.Name()+".worktrees")
 }
 
 func dataDir(home store.Home) string {

@@ -1,0 +1,171 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/belay-cli/belay/internal/store"
+)
+
+// A relocation is a session, live or removed, whose workspace has been moved or
+// renamed. Its record is still filed under the old path.
+type relocation struct {
+	old, now *Session
+	dir      string // liveDir or trashDir
+}
+
+// Moved counts the sessions that [Workspace.Reclaim] would take over.
+func (w *Workspace) Moved() int { return len(w.relocations()) }
+
+// Reclaim takes over the sessions, and the trash, that the workspace had before
+// it was moved or renamed. It returns the live ones, and may be repeated.
+func (w *Workspace) Reclaim(ctx context.Context) (live []*Session, failures []error) {
+	for _, r := range w.relocations() {
+		if err := r.carryOut(ctx); err != nil {
+			failures = append(failures, fmt.Errorf("cannot take over session %s from %s: %w", r.old.Name, r.old.Workspace.Root, err))
+		} else if r.dir == liveDir {
+			live = append(live, r.now)
+		}
+	}
+	return live, failures
+}
+
+func (w *Workspace) relocations() (found []relocation) {
+	others, _ := Everywhere(w.home, nil) // doctor reports what cannot be read
+	for _, other := range others {
+		if other.StateDir == w.StateDir {
+			continue
+		}
+		for _, dir := range []string{liveDir, trashDir} {
+			sessions, _ := other.readAll(dir)
+			for _, s := range sessions {
+				r := relocation{old: s, now: &Session{Record: s.Record, Workspace: w}, dir: dir}
+				if r.translate(); r.proven() {
+					found = append(found, r)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// shift returns the path that is to the new root what path was to the old.
+func (r relocation) shift(path store.Raw) store.Raw {
+	return rebase(path, r.old.Workspace.Root, r.now.Workspace.Root)
+}
+
+func rebase(path store.Raw, from, to string) store.Raw {
+	rel, err := filepath.Rel(from, string(path))
+	if path == "" || err != nil {
+		return path
+	}
+	return store.Raw(filepath.Join(to, rel))
+}
+
+// translate gives the new record the repositories' new paths, and the folder's if that has moved too.
+func (r relocation) translate() {
+	shifted := func(checkouts []Checkout) []Checkout {
+		checkouts = slices.Clone(checkouts)
+		for i, c := range checkouts {
+			checkouts[i].CommonDir, checkouts[i].Main, checkouts[i].Entry = r.shift(c.CommonDir), r.shift(c.Main), r.shift(c.Entry)
+		}
+		return checkouts
+	}
+	s, folder := r.now, (*Session).Path
+	if s.Repos = shifted(s.Repos); s.Trash != nil {
+		trashed := *s.Trash
+		trashed.Guests = shifted(trashed.Guests)
+		s.Trash, folder = &trashed, (*Session).trashFolder
+	}
+	for _, parent := range []string{string(r.shift(s.Parent)), s.Workspace.defaultWorktreesDir()} {
+		there := *s
+		there.Parent, there.MoveTo = store.Raw(parent), rebase(s.MoveTo, string(s.Parent), parent)
+		there.setFolder(rebase(s.Folder, string(s.Parent), parent))
+		if !exists(folder(s)) && exists(folder(&there)) {
+			*s = there
+		}
+	}
+}
+
+// proven reports whether git's entry for the session has left the old repository,
+// which a copy would not cause, and is in this one.
+func (r relocation) proven() bool {
+	old, now := r.old.Repos[0], r.now.Repos[0]
+	if r.dir == trashDir {
+		return !exists(old.Repo().RetiredEntry(r.old.partName(0))) && exists(now.Repo().RetiredEntry(r.old.partName(0)))
+	}
+	return r.old.Intent == nil && !r.old.Worktree(old).HasEntry() &&
+		(r.old.Worktree(now).HasEntry() || r.now.Worktree(now).HasEntry() && exists(r.now.Path()))
+}
+
+// carryOut drops the old record last, so that a second attempt finds it.
+func (r relocation) carryOut(ctx context.Context) error {
+	for _, s := range []*Session{r.old, r.now} {
+		lock, err := store.TryLock(s.lockFile())
+		if err != nil {
+			return err
+		}
+		defer lock.Remove()
+	}
+	w := r.now.Workspace
+	err := w.withRecords(func() error {
+		if err := w.register(); err != nil || exists(w.recordFile(liveDir, r.now.ID)) || exists(w.recordFile(trashDir, r.now.ID)) {
+			return err
+		}
+		if r.dir == trashDir {
+			return r.fileRemoved()
+		}
+		return r.fileLive(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(r.old.Workspace.recordFile(r.dir, r.old.ID)), removeIfThere(r.old.manifestFile()))
+}
+
+func (r relocation) fileLive(ctx context.Context) error {
+	s, w := r.now, r.now.Workspace
+	if err := w.checkFree(s.Name, s.Path(), s.ID); err != nil {
+		return err
+	}
+	guests, err := s.guests(r.old.Path())
+	if err != nil {
+		return err
+	}
+	for _, c := range slices.Concat(s.Repos, guests) {
+		// Submodules name their folders relative to the repository, as it lay before.
+		if err := s.Worktree(c).MovedFrom(ctx, string(r.shift(store.Raw(r.old.Worktree(c).Path)))); err != nil {
+			return err
+		}
+	}
+	r.old.unindex(r.old.Path())
+	s.index(s.Path())
+	r.old.releasePorts()
+	return s.claimPorts(func() error { return records.Write(w.recordFile(liveDir, s.ID), s.Record) })
+}
+
+func (r relocation) fileRemoved() error {
+	s := r.now
+	for _, p := range s.parts() {
+		if exists(p.trashed.GitDir) {
+			if err := p.trashed.Link(); err != nil {
+				return err
+			}
+		}
+	}
+	m, err := manifests.Read(r.old.manifestFile())
+	if err == nil {
+		err = manifests.Write(s.manifestFile(), m)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	r.old.unindex(r.old.trashFolder())
+	s.index(s.trashFolder())
+	return records.Write(s.Workspace.recordFile(trashDir, s.ID), s.Record)
+}
