@@ -98,6 +98,16 @@ func TestRefusalsSayWhatToType(t *testing.T) {
 	want(w, "git show release:one.txt; "+history, "one\nfirst")
 }
 
+func TestAStackedSessionFollowsItsBase(t *testing.T) {
+	w := repository(t)
+	session(w, "lower", commit("one"))
+	session(w, "upper", commit("two"), "--from", "lower")
+	session(w, "late", commit("three"), "--from", "lower")
+	w.Sh("belay rename lower renamed; belay merge upper; belay merge renamed")
+	want(w, history, "two,one,first")
+	w.Contains(w.Exits(2, "belay", "merge", "late").Stderr, "renamed, is gone", "belay merge late --into main")
+}
+
 func TestWorkOnAnAgentsOwnBranchLands(t *testing.T) {
 	w := repository(t)
 	session(w, "fix", commit("one")+"; git switch -qc agents-own; "+commit("two"))

@@ -176,6 +176,9 @@ func (m *merging) part(ctx context.Context, c session.Checkout, info session.Rep
 	case c.Branch:
 		return part, fault.Refuse("%s is the session's own branch", c.Branch).To("name another", "belay", "merge", s.Name, "--into", "BRANCH")
 	}
+	if err := m.checkBase(ctx, c); err != nil {
+		return part, err
+	}
 	switch {
 	case info.Uncommitted == 0 && (info.Untracked == 0 || m.AfterTask):
 	case m.Resolve && !m.AfterTask:
@@ -187,6 +190,23 @@ func (m *merging) part(ctx context.Context, c session.Checkout, info session.Rep
 		part.Verified = m.Verified[c.Name] == part.Head
 	}
 	return part, err
+}
+
+// checkBase refuses a base that has been deleted, as that of a stacked session is once it has landed.
+func (m *merging) checkBase(ctx context.Context, c session.Checkout) error {
+	if m.Into != "" {
+		return nil
+	}
+	if tip, err := c.Repo().Resolve(ctx, c.Base); err != nil || tip != "" {
+		return err
+	}
+	usual, _ := m.session.Workspace.DefaultBase(ctx, c.Repo())
+	other, isLocal := strings.CutPrefix(usual, git.Heads)
+	if !isLocal {
+		other = "BRANCH"
+	}
+	return fault.Refuse("the base of session %s, the branch %s, is gone", m.session.Name, c.BaseBranch()).
+		To("merge into another", m.again("--into", other)...)
 }
 
 func (m *merging) target(c session.Checkout) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,11 @@ with - to where it was before the last "belay cd". This needs "belay shell-init"
 }
 
 func needsShellInit() error {
-	shell := shellName(cmp.Or(os.Getenv("SHELL"), "powershell"))
+	usual := "bash"
+	if runtime.GOOS == "windows" {
+		usual = "powershell"
+	}
+	shell := shellName(cmp.Or(os.Getenv("SHELL"), usual))
 	failure := fault.Fail("a program cannot move the shell that started it, so cd needs belay's shell function")
 	failure.Hints = []fault.Hint{{Purpose: "load it, here or in the shell's start-up file", Command: initLine(shell)}}
 	return failure

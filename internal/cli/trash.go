@@ -69,7 +69,7 @@ func trashTable(entries []app.TrashEntry) *table {
 			held = append(held, string(reason))
 		}
 		t.add(cell{text: entry.Name}, cell{text: entry.ID, style: dim}, cell{text: text.Age(time.Since(entry.Removed)) + " ago"},
-			cell{text: "in " + text.Age(max(0, time.Until(entry.Expires)))}, cell{text: text.Size(entry.Size)},
+			cell{text: "in " + text.Age(time.Until(entry.Expires).Round(time.Minute))}, cell{text: text.Size(entry.Size)},
 			cell{text: strings.Join(held, ", "), style: yellow})
 	}
 	return t

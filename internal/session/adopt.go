@@ -70,7 +70,7 @@ func (w *Workspace) Adopt(ctx context.Context, path string) (*Session, error) {
 	if c.Start, err = tree.Head(ctx); err != nil {
 		return nil, err
 	}
-	if c.Base, err = w.DefaultBase(ctx, m); err != nil {
+	if c.Base, err = w.DefaultBase(ctx, m.Main.Repo); err != nil {
 		return nil, err
 	}
 	now := time.Now()

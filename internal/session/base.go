@@ -12,13 +12,13 @@ import (
 )
 
 // DefaultBase returns the full ref name, or the commit, on which a new session
-// of the member would be based.
-func (w *Workspace) DefaultBase(ctx context.Context, m Member) (string, error) {
-	refs, err := m.Main.Repo.Branches(ctx)
+// of repo would be based.
+func (w *Workspace) DefaultBase(ctx context.Context, repo git.Repo) (string, error) {
+	refs, err := repo.Branches(ctx)
 	if err != nil {
 		return "", err
 	}
-	return w.chooseBase(ctx, m.Main, refs, "")
+	return w.chooseBase(ctx, repo.MainWorktree(), refs, "")
 }
 
 // chooseBase takes from, else the setting, else origin's default branch, else

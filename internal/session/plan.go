@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,7 +88,11 @@ func (p *plan) useBranch(ctx context.Context, branch string, remoteToo bool) err
 	p.Branch = branch
 	if p.has(branch) {
 		p.Start, p.from, p.upstream = p.refs[git.Heads+branch].Commit, git.Heads+branch, ""
-		return checkNotCheckedOut(ctx, p.Repo(), branch)
+		err := checkNotCheckedOut(ctx, p.Repo(), branch)
+		if fault.IsRefusal(err) {
+			return fault.Refuse("%w", err).To("start a new branch from it", "belay", "new", "--from", branch)
+		}
+		return err
 	}
 	p.OwnBranch = true
 	if p.upstream != "" {
@@ -125,15 +128,13 @@ func (p *plan) remoteBranch(word string) (local, upstream string, err error) {
 	return "", "", fault.Fail("several remotes have a branch %s; name one of %s", word, text.List(distinct(matches), 5))
 }
 
-var errCheckedOut = errors.New("is checked out")
-
 func checkNotCheckedOut(ctx context.Context, repo git.Repo, branch string) error {
 	other, taken, err := repo.CheckedOut(ctx, branch)
 	if err != nil || !taken {
 		return err
 	}
-	return fault.Refuse("the branch %s %w in %s, and git allows only one checkout of a branch",
-		branch, errCheckedOut, cmp.Or(other.Path, "the main checkout"))
+	return fault.Refuse("the branch %s is checked out in %s, and git allows only one checkout of a branch",
+		branch, cmp.Or(other.Path, "the main checkout"))
 }
 
 // checkBranchFits refuses a branch that git cannot store beside another, as a/b

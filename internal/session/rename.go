@@ -30,7 +30,40 @@ func (l *Locked) Rename(ctx context.Context, name string, folderLater bool) erro
 	if err := l.beginMove(intent); err != nil {
 		return err
 	}
-	return l.finishRename(ctx)
+	before := slices.Clone(l.Repos)
+	if err := l.finishRename(ctx); err != nil {
+		return err
+	}
+	l.rebaseDependents(ctx, before)
+	return nil
+}
+
+// rebaseDependents tells the sessions that are based on l's branches their new names.
+// One that is busy keeps the old name, and then needs "merge --into".
+func (l *Locked) rebaseDependents(ctx context.Context, before []Checkout) {
+	follow := func(checkouts []Checkout) (changed bool) {
+		for i, c := range checkouts {
+			for j, old := range before {
+				if c.CommonDir == old.CommonDir && c.Base == git.Heads+old.Branch && old.Branch != l.Repos[j].Branch {
+					checkouts[i].Base, changed = git.Heads+l.Repos[j].Branch, true
+				}
+			}
+		}
+		return changed
+	}
+	others, _ := l.Workspace.Sessions()
+	for _, s := range others {
+		if !follow(s.Repos) {
+			continue
+		}
+		other, err := s.TryLock(ctx)
+		if err == nil && follow(other.Repos) {
+			err = other.save()
+		}
+		if other.Unlock(); err != nil {
+			l.Workspace.Warn("session " + s.Name + " keeps the old name as its base: " + err.Error())
+		}
+	}
 }
 
 // MoveFolder completes a rename that left the folder for later.
