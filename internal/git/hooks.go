@@ -42,3 +42,8 @@ func (w Worktree) PostCheckout(ctx context.Context, commit string, output io.Wri
 	return w.Git("hook", "run", "--ignore-missing", "post-checkout", "--", noCommit(commit), commit, "1").
 		Stderr(output).Run(ctx)
 }
+
+// PostCommit runs the post-commit hook, whose status git ignores too.
+func (w Worktree) PostCommit(ctx context.Context) {
+	_ = w.Git("hook", "run", "--ignore-missing", "post-commit").Env("GIT_EDITOR=:").Run(ctx)
+}

@@ -113,6 +113,22 @@ func (d *draft) runHooks(ctx context.Context, commit git.NewCommit, firstHook st
 	return commit, err
 }
 
+// postCommit runs that hook for what git would have made with `git commit`: a squash,
+// or a merge that had conflicts. It comes after the landing, where the target is
+// checked out, since a hook that announces a commit must not see one that is refused.
+func (b *build) postCommit(ctx context.Context) {
+	for _, d := range b.drafts {
+		if d.result == d.onto || d.method != Squash && (d.method != MergeCommit || len(d.conflicts) == 0) {
+			continue
+		}
+		if w, found, _ := d.Repo.CheckedOut(ctx, d.Target); found && w.Verify() == nil {
+			done := b.site.Waiting("running the post-commit hook%s", in(d.Name))
+			w.PostCommit(ctx)
+			done()
+		}
+	}
+}
+
 // indented sets a program's output off from the sentence that it ends.
 func indented(output string) string {
 	if output == "" {

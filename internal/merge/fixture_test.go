@@ -13,22 +13,10 @@ import (
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
-	"github.com/belay-cli/belay/keeper"
+	"github.com/belay-cli/belay/internal/git/gittest"
 )
 
-func TestMain(m *testing.M) {
-	keeper.Main()
-	for name, value := range map[string]string{
-		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
-		"GIT_AUTHOR_NAME": "Test", "GIT_AUTHOR_EMAIL": "test@example.com",
-		"GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@example.com",
-	} {
-		if err := os.Setenv(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { gittest.Main(m) }
 
 // failer is what testing.T and rapid.T share.
 type failer interface {

@@ -124,6 +124,7 @@ func (s Site) Land(ctx context.Context, req Request) ([]Landing, error) {
 			err = s.commit(ctx, req.Key, b.intent())
 		}
 		if err == nil {
+			b.postCommit(ctx)
 			return b.landings(), nil
 		} else if !errors.Is(err, errTargetMoved) {
 			return nil, err

@@ -149,6 +149,18 @@ func TestHooksMayChangeOrRefuseTheCommit(t *testing.T) {
 	f.want("r", "cat one ../merged; git log -1 --format=%B", "formatted\n"+f.root+"/r\nFix it\nReviewed: yes")
 }
 
+func TestPostCommitSeesOnlyACommitThatLanded(t *testing.T) {
+	f := diverged(t)
+	f.sh("r", `hook post-commit 'git log -1 --format="%s on %D" >> ../announced; exit 1'`)
+	req := f.request(config.MergeSquash)
+	req.Message, req.Verify = "Fix it", func(context.Context, string) error { return fault.Refuse("a check failed") }
+	f.refuses(req, "a check failed")
+	req.Verify = nil
+	f.lands(req, Squash)
+	f.lands(req, UpToDate)
+	f.want("r", "cat ../announced", "Fix it on HEAD -> main")
+}
+
 func TestASessionCannotSwitchTrackedHooksOff(t *testing.T) {
 	f := newFixture(t, "r")
 	f.sh("r", "hook pre-commit 'exit 1'; mkdir hooks; mv .git/hooks/pre-commit hooks; save hooks; git config core.hooksPath hooks")
