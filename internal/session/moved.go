@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,10 +153,12 @@ func (r relocation) fileLive(ctx context.Context) error {
 func (r relocation) fileRemoved() error {
 	s := r.now
 	for _, p := range s.parts() {
-		if exists(p.trashed.GitDir) {
-			if err := p.trashed.Link(); err != nil {
-				return err
-			}
+		if p.Saved == nil || !exists(p.trashed.GitDir) {
+			continue
+		}
+		p.Saved.Shifted = r.shift(cmp.Or(p.Saved.Shifted, store.Raw(r.old.Worktree(*p.Checkout).Path)))
+		if err := p.trashed.Link(); err != nil {
+			return err
 		}
 	}
 	m, err := manifests.Read(r.old.manifestFile())

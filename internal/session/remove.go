@@ -49,6 +49,8 @@ type Saved struct {
 	// Visiting is the branch that HEAD was on, if that was another one.
 	Visiting    string `json:"visiting,omitempty"`
 	VisitingTip string `json:"visiting_tip,omitempty"`
+	// Shifted is where its submodules take its folder to be, if the repository has moved since.
+	Shifted store.Raw `json:"shifted,omitempty"`
 }
 
 func (s *Session) trashFolder() string { return filepath.Join(string(s.Parent), trashName, s.ID) }

@@ -202,7 +202,7 @@ func (l *Locked) reinstate(ctx context.Context, p part, folder, branch string) e
 		return err
 	}
 	p.Entry = store.Raw(tree.GitDir)
-	if err := tree.MovedFrom(ctx, l.Worktree(*p.Checkout).Path); err != nil {
+	if err := tree.MovedFrom(ctx, cmp.Or(string(p.Saved.Shifted), l.Worktree(*p.Checkout).Path)); err != nil {
 		return err
 	}
 	if branch != p.Branch {

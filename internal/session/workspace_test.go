@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git/gittest"
 )
 
@@ -83,7 +84,7 @@ func TestWorkspacesThatShareARepositoryKeepApart(t *testing.T) {
 	f.sh(f.top, `mkdir outer; mv work outer; echo '{"projects": {"work/web": "url"}}' > outer/.meta`)
 	f.root = outer.root + "/work"
 	ours, theirs := f.create(Options{Name: "fix"}), outer.create(Options{Name: "other"})
-	if _, _, err := outer.open().Create(t.Context(), Options{Name: "fix"}); !errors.Is(err, errCheckedOut) {
+	if _, _, err := outer.open().Create(t.Context(), Options{Name: "fix"}); !fault.IsRefusal(err) {
 		t.Errorf("the same branch twice: got %v", err)
 	}
 	strays, err := outer.open().Strays()
