@@ -18,7 +18,7 @@ const standIn = `
 id=talk-$BELAY_JOB
 [ "$1" = --resume ] && id=$2
 if [ -z "$SILENT" ]; then
-	folder=$HOME/.claude/projects/$(printf %s "$PWD" | tr -c 'a-zA-Z0-9' -)
+	folder=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/projects/$(printf %s "$PWD" | tr -c 'a-zA-Z0-9' -)
 	mkdir -p "$folder"
 	printf '{"type":"user","sessionId":"%s","cwd":"%s"}\n' "$id" "$PWD" >>"$folder/$id.jsonl"
 fi

@@ -29,6 +29,18 @@ func TestResumeContinuesTheSessionsOwnConversation(t *testing.T) {
 	w.Contains(lastCall(w, 5), "renamed/src: --resume", id)
 }
 
+func TestAConversationIsFoundWhereTheAgentsEnvPutsIt(t *testing.T) {
+	w := newWorld(t)
+	w.Config("[agents.claude.env]\nCLAUDE_CONFIG_DIR = '" + w.Path("elsewhere") + "'")
+	w.Belay("run", "claude")
+	kept := world.JSON[[]struct{ Name string }](w, 0, "ls")
+	if len(kept) != 1 {
+		t.Fatalf("the sessions are %v", kept)
+	}
+	w.Belay("resume", kept[0].Name)
+	w.Contains(lastCall(w, 2), "--resume "+w.Marked("id-"+kept[0].Name))
+}
+
 func TestResumeRefusesWithoutAConversation(t *testing.T) {
 	w := newWorld(t)
 	w.Belay("new", "fresh")

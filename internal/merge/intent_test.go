@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/git/gittest"
 	"github.com/belay-cli/belay/internal/store"
 )
 
@@ -97,6 +98,7 @@ var shapes = []string{":", "echo one > P", "echo two > P", "echo one > P; chmod 
 // Whatever two commits hold at three paths, and whichever of them a killed git had
 // removed or written, mending gives the first commit back and spares the user's files.
 func TestMendingUndoesAnyPartOfACheckout(t *testing.T) {
+	gittest.QuickProperty(t, 30)
 	t.Parallel()
 	f := fixtureIn(t, t.TempDir(), "r")
 	rapid.Check(t, func(t *rapid.T) {

@@ -3,7 +3,6 @@
 package session
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"testing"
@@ -33,18 +32,9 @@ var (
 	fileNames = []string{"b.txt", "src/a.txt", "src/new file", "-dash", "line\nbreak", "é"}
 )
 
-// quickProperty makes a run repeatable and short, unless rapid's own flags say otherwise.
-func quickProperty(t *testing.T, defaults map[string]string) {
-	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
-	for name, value := range defaults {
-		if err := flag.Set(name, value); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func TestEveryStateComesBackByteForByte(t *testing.T) {
-	quickProperty(t, map[string]string{"rapid.seed": "20", "rapid.checks": "12", "rapid.nofailfile": "true"})
+	gittest.QuickProperty(t, 12)
+	t.Parallel()
 	parent := gittest.TempDir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		top, err := os.MkdirTemp(parent, "")

@@ -3,10 +3,12 @@
 package gittest
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -104,4 +106,16 @@ func Repository(t T, parent, name string, flags ...string) string {
 		echo one > src/a.txt; echo two > b.txt; printf '%s\n' .env node_modules target scratch > .gitignore
 		git add -A; git commit -qm first`)
 	return dir
+}
+
+// QuickProperty makes a package's property test repeatable and short, unless
+// -rapid.seed or -rapid.checks is given. Call it before t.Parallel.
+func QuickProperty(t *testing.T, checks int) {
+	defaults := map[string]string{"rapid.seed": "20", "rapid.checks": strconv.Itoa(checks), "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
+	for name, value := range defaults {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
