@@ -4,12 +4,12 @@ package main
 import (
 	"os"
 
+	_ "github.com/belay-cli/belay/cmd/belay/internal/keeperfirst"
 	"github.com/belay-cli/belay/internal/cli"
 	"github.com/belay-cli/belay/keeper"
 )
 
 func main() {
-	keeper.Main()
 	keeper.ActAsInit()
 	cli.Main(os.Args[1:]).Exit()
 }
