@@ -87,6 +87,9 @@ func (s *server) begin(given settings, adopts bool) {
 	if s.Limits != (Limits{}) {
 		s.refusal = s.cgroup.limit(s.Limits)
 	}
+	if adopts && !s.Trace.Isolated {
+		s.sweeper.adopter = os.Getpid()
+	}
 	if !adopts && !s.Trace.Isolated && s.refusal == nil {
 		if s.follower, s.refusal = newFollower(s.Trace); s.refusal == nil {
 			s.sweeper.roots = s.follower.roots

@@ -5,7 +5,6 @@ package keeper
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -26,6 +25,7 @@ type sweeper struct {
 	cgroup    cgroup
 	mark      uint64
 	outerMark uint64 // what spared processes carry afterwards
+	adopter   int    // our own pid, if all our children are roots and orphans come to us
 
 	signal    syscall.Signal
 	askedAt   uint64 // the start time of the youngest process that was asked
@@ -48,120 +48,41 @@ func newSweeper(t Trace, group cgroup, roots func(*proc.Family) []proc.Info) *sw
 	}
 }
 
-// A member is a live process of the job.
-type member struct {
-	proc.Info
-	nested bool // an inner job's keeper, or below one
-}
-
-// A census is what a walk found beside the members.
-type census struct {
-	spared []proc.Info
-	// unsettled means that a process died as we came to it, and may have left a
-	// child in a place that the walk had already passed.
-	unsettled bool
-}
-
-// walk visits every member, each before its children are listed.
-func (s *sweeper) walk(visit func(member)) (found census) {
-	var family proc.Family
-	var queue []member
-	for _, root := range s.roots(&family) {
-		queue = append(queue, member{Info: root})
-	}
-	self, seen := os.Getpid(), map[int]bool{}
-	s.outsiders = 0
-	for ; len(queue) > 0; queue = queue[1:] {
-		m := queue[0]
-		m.Name = nameOf(m.Info)
-		switch {
-		case seen[m.Pid] || m.Dead:
-			continue
-		case m.Pid == self || m.Name == DetachedName:
-			s.outsiders++
-			continue
-		case s.spared(m.Info):
-			s.outsiders++
-			found.spared = append(found.spared, m.Info)
-			continue
-		}
-		seen[m.Pid] = true
-		m.nested = m.nested || m.Name == keeperName
-		visit(m)
-		children, settled := childrenOf(&family, m.Info)
-		found.unsettled = found.unsettled || !settled
-		for _, child := range children {
-			queue = append(queue, member{Info: child, nested: m.nested})
-		}
-	}
-	return found
-}
-
-func (s *sweeper) spared(info proc.Info) bool { return info.ID != s.command && s.spares.has(info) }
-
-// childrenOf returns only processes that are sure to be parent's children: a pid
-// from a list may be a stranger's by the time that it is looked up, and so may the
-// parent's.
-func childrenOf(family *proc.Family, parent proc.Info) (children []proc.Info, settled bool) {
-	settled = true
-	for _, pid := range family.Children(parent) {
-		if child, err := proc.Stat(pid); err == nil && child.Parent == parent.Pid {
-			children = append(children, child)
-		} else {
-			settled = false
-		}
-	}
-	if len(children) > 0 && parent.Pid != os.Getpid() {
-		if _, err := parent.Stat(); err != nil {
-			return nil, false
-		}
-	}
-	return children, settled
-}
-
-func ownChildren(family *proc.Family) []proc.Info {
-	children, _ := childrenOf(family, proc.Info{ID: Identity{Pid: os.Getpid()}})
-	return children
-}
-
-// members lists the job as it stands. A parent that exits during a walk takes its
-// children out of sight, so an unsettled walk is made again.
-func (s *sweeper) members() (all []member) {
-	listed := map[Identity]bool{}
-	for range 3 {
-		found := s.walk(func(m member) {
-			if !listed[m.ID] {
-				listed[m.ID], all = true, append(all, m)
-			}
-		})
-		if !found.unsettled {
-			break
-		}
-	}
-	return all
-}
-
-// onlyOutsiders reports whether the keeper has no child that belongs to the job.
-func (s *sweeper) onlyOutsiders() bool {
-	var family proc.Family
-	children := family.Children(proc.Info{ID: Identity{Pid: os.Getpid()}})
-	for _, pid := range children {
-		if info, err := proc.Stat(pid); err != nil || info.Dead || info.Name != DetachedName && !s.spared(info) {
-			return false
-		}
-	}
-	s.outsiders = len(children)
-	return true
-}
-
 // ask sends sig to every member once. The list is complete before the first signal
 // goes out, so that no helper of a clean-up is on it; parents come first, so that
 // none sees a child die and starts the next command.
 func (s *sweeper) ask(sig syscall.Signal) {
 	s.signal = sig
-	for _, m := range s.members() {
+	members, leaves := s.list(hasty)
+	for _, m := range members {
 		s.askedAt = max(s.askedAt, m.Start)
 		s.askOne(m)
+	}
+	for _, pid := range leaves {
+		s.askLeaf(pid)
+	}
+}
+
+// askLeaf looks a process up only now, while those before it die. The pid may be a
+// stranger's by this time, so its parent has to vouch for it.
+func (s *sweeper) askLeaf(pid int) {
+	leaf, err := proc.Hold(pid)
+	if err != nil {
+		return
+	}
+	defer leaf.Release()
+	if leaf.Parent != s.adopter {
+		if parent, err := proc.Stat(leaf.Parent); err != nil || !s.met[parent.ID] {
+			return
+		}
+	}
+	switch {
+	case leaf.Dead || s.met[leaf.ID]:
+	case leaf.Name == DetachedName || s.spared(leaf.Info):
+		s.outsiders++
+	default:
+		s.askedAt = max(s.askedAt, leaf.Start)
+		_ = leaf.Signal(s.politeSignals(member{Info: leaf.Info, nested: leaf.Name == keeperName})...)
 	}
 }
 
@@ -178,15 +99,17 @@ func (s *sweeper) askStragglers() {
 	}
 }
 
-func (s *sweeper) askOne(m member) {
+func (s *sweeper) askOne(m member) { _ = m.Signal(s.politeSignals(m)...) }
+
+// politeSignals notes that m is being asked, and returns what to send it.
+func (s *sweeper) politeSignals(m member) []syscall.Signal {
 	s.note(m)
 	s.handled = s.handled || m.Catches(s.signal)
 	if m.nested {
 		// The inner job's caller passes the signal on, or dies and so stops that job.
-		_ = m.Signal(syscall.SIGCONT)
-	} else {
-		_ = m.Signal(s.signal, syscall.SIGCONT)
+		return []syscall.Signal{syscall.SIGCONT}
 	}
+	return []syscall.Signal{s.signal, syscall.SIGCONT}
 }
 
 func (s *sweeper) note(m member) {

@@ -114,24 +114,3 @@ func Executable(pid int) (string, error) { return executable(pid) }
 // ListeningPorts returns the TCP ports on which the processes listen, sorted, from
 // the kernel's socket tables.
 func ListeningPorts(pids []int) ([]int, error) { return listeningPorts(pids) }
-
-// A Family answers who is whose child, for one walk over the table. A child that
-// is born or adopted during the walk may be missed. The zero Family is ready.
-type Family struct {
-	table map[int][]int // read at most once, where the kernel keeps no lists
-}
-
-// Children returns the pids of parent's children.
-func (f *Family) Children(parent Info) []int {
-	if children, ok := listedChildren(parent); ok {
-		return children
-	}
-	if f.table == nil {
-		f.table = map[int][]int{}
-		all, _ := All()
-		for _, info := range all {
-			f.table[info.Parent] = append(f.table[info.Parent], info.Pid)
-		}
-	}
-	return f.table[parent.Pid]
-}

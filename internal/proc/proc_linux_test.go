@@ -87,6 +87,25 @@ func TestChildrenWithAndWithoutTheKernelsLists(t *testing.T) {
 	}
 }
 
+func TestScanAddsToTheListsThatWereRead(t *testing.T) {
+	child := sleeper(t)
+	self, _ := Stat(os.Getpid())
+	var family Family
+	family.Children(self)
+	if _, childless := family.SplitOffChildless([]int{child.Pid}); len(childless) > 0 && !family.complete {
+		t.Errorf("%v count as childless before anything is known of them", childless)
+	}
+	late := sleeper(t)
+	family.addStrangers([]int{self.Pid, child.Pid, late.Pid})
+	if got := family.Children(self); !slices.Equal(got, []int{child.Pid, late.Pid}) {
+		t.Errorf("children %v, want %d and %d", got, child.Pid, late.Pid)
+	}
+	others, childless := family.SplitOffChildless([]int{self.Pid, child.Pid})
+	if !slices.Equal(others, []int{self.Pid}) || !slices.Equal(childless, []int{child.Pid}) {
+		t.Errorf("got %v with children and %v without", others, childless)
+	}
+}
+
 func TestPortsBelongToTheirListener(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -15,39 +15,60 @@ import (
 // but only if the process ended and the pids wrapped in those microseconds.
 const noPidfd = -1
 
-// pin opens the pid first and checks the identity second, so that the descriptor
-// is known to refer to id.
-func pin(id ID) (int, error) {
-	fd, err := unix.PidfdOpen(id.Pid, 0)
+// Held is a process that was looked up after a descriptor was opened for its pid. A
+// signal through the descriptor reaches the process that Info describes, or none.
+type Held struct {
+	Info
+	fd int
+}
+
+// Hold looks a process up, so that it can be signalled without a second look.
+func Hold(pid int) (Held, error) {
+	fd, err := unix.PidfdOpen(pid, 0)
 	if errors.Is(err, syscall.ESRCH) {
-		return noPidfd, ErrGone
+		return Held{}, ErrGone
 	} else if err != nil {
 		fd = noPidfd
 	}
-	if _, err := id.Stat(); err != nil {
-		unpin(fd)
-		return noPidfd, err
+	held := Held{fd: fd}
+	if held.Info, err = stat(pid); err != nil {
+		held.Release()
 	}
-	return fd, nil
+	return held, err
 }
 
-func unpin(fd int) {
-	if fd != noPidfd {
-		_ = syscall.Close(fd)
+// Release must follow every Hold that succeeded.
+func (h Held) Release() {
+	if h.fd != noPidfd {
+		_ = syscall.Close(h.fd)
 	}
+}
+
+func pin(id ID) (Held, error) {
+	held, err := Hold(id.Pid)
+	if err == nil && held.ID != id {
+		held.Release()
+		return Held{}, ErrGone
+	}
+	return held, err
 }
 
 func signal(id ID, signals []syscall.Signal) error {
-	fd, err := pin(id)
+	held, err := pin(id)
 	if err != nil {
 		return err
 	}
-	defer unpin(fd)
+	defer held.Release()
+	return held.Signal(signals...)
+}
+
+// Signal sends the signals in order.
+func (h Held) Signal(signals ...syscall.Signal) (err error) {
 	for i, sig := range signals {
-		if fd == noPidfd {
-			err = syscall.Kill(id.Pid, sig)
+		if h.fd == noPidfd {
+			err = syscall.Kill(h.Pid, sig)
 		} else {
-			err = unix.PidfdSendSignal(fd, sig, nil, 0)
+			err = unix.PidfdSendSignal(h.fd, sig, nil, 0)
 		}
 		switch gone := errors.Is(err, syscall.ESRCH); {
 		case gone && i == 0:
@@ -62,14 +83,14 @@ func signal(id ID, signals []syscall.Signal) error {
 }
 
 func wait(ctx context.Context, id ID) error {
-	fd, err := pin(id)
+	held, err := pin(id)
 	if errors.Is(err, ErrGone) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if fd != noPidfd {
-		awaitReadable(ctx, fd)
+	if held.fd != noPidfd {
+		awaitReadable(ctx, held.fd)
 	}
 	return pollUntilGone(ctx, id) // at once, unless there was no pidfd
 }

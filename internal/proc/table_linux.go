@@ -41,6 +41,9 @@ func read(name string, buf []byte) ([]byte, error) {
 			return buf, err
 		}
 		buf = buf[:len(buf)+n]
+		if len(buf) < cap(buf) && strings.HasSuffix(name, "/stat") {
+			return buf, nil // this file comes in one piece
+		}
 	}
 }
 
