@@ -47,31 +47,32 @@ linters:
     depguard:
       rules:
         below-cli:
-          files: ["**/internal/{picker,mcp,report,app,queue,task,merge,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{picker,mcp,report,app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/cli
         below-picker:
-          files: ["**/internal/{app,queue,task,merge,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/picker
             - pkg: github.com/belay-cli/belay/internal/mcp
             - pkg: github.com/belay-cli/belay/internal/report
         below-app:
-          files: ["**/internal/{queue,task,merge,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/app
         below-queue:
-          files: ["**/internal/{task,merge,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/queue
         below-task:
-          files: ["**/internal/{merge,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/task
         below-merge:
           files: ["**/internal/{gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/merge
+            - pkg: github.com/belay-cli/belay/internal/setup
         below-gh:
           files: ["**/internal/{session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
           deny:
