@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -32,6 +34,7 @@ func Main(m *testing.M, programs Programs) {
 		program()
 		os.Exit(0)
 	}
+	unignoreForChildren()
 	status := 1
 	if err := install(programs); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -40,6 +43,16 @@ func Main(m *testing.M, programs Programs) {
 	}
 	_ = os.RemoveAll(binDir)
 	os.Exit(status)
+}
+
+// unignoreForChildren makes the tests work under nohup or a script's &. belay would
+// inherit an ignored signal and keep ignoring it; a handled one starts at its default.
+func unignoreForChildren() {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
 
 func install(programs Programs) error {
