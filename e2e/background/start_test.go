@@ -238,3 +238,12 @@ func TestRestartsAtOnceTakeTurns(t *testing.T) {
 	}
 	equal(w, "restarts", jobNamed(w, "web").Restarts, 3)
 }
+
+func TestRestartNamesADirectoryThatIsGone(t *testing.T) {
+	w := newWorld(t)
+	w.Must(os.Mkdir(w.Path("build"), 0o755))
+	sh(w.In(w.Path("build")), "job", "true")
+	w.Belay("wait", "job")
+	w.Must(os.Remove(w.Path("build")))
+	w.Contains(w.Exits(1, "belay", "restart", "job").Stderr, w.Path("build")+", which is gone")
+}

@@ -46,7 +46,9 @@ type checkup func(a *App, ctx context.Context, fix bool) []Finding
 func (a *App) Doctor(ctx context.Context, fix bool) []Finding {
 	defer a.Waiting("examining the machine, the agents and belay's state")()
 	var findings []Finding
-	for _, check := range []checkup{(*App).checkContainment, (*App).checkJobs, (*App).checkAgents, (*App).checkSessions, (*App).checkMerges} {
+	for _, check := range []checkup{
+		(*App).checkContainment, (*App).checkSetup, (*App).checkJobs, (*App).checkAgents, (*App).checkSessions, (*App).checkMerges,
+	} {
 		for _, finding := range check(a, ctx, fix) {
 			finding.Hints = append([]fault.Hint{}, finding.Hints...)
 			findings = append(findings, finding)

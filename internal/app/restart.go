@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -87,6 +88,9 @@ func (a *App) revive(ctx context.Context, id string, settings job.Settings) erro
 func (a *App) placeOf(rec job.Record) (*App, EnterOptions, error) {
 	there, where := *a, EnterOptions{Here: true, Command: rec.Args()}
 	if there.Dir = string(rec.Dir); rec.Session.ID == "" {
+		if _, err := os.Stat(there.Dir); errors.Is(err, fs.ErrNotExist) {
+			return nil, where, fault.Fail("%s ran in %s, which is gone", rec.Title(), there.Dir).To("make it again", "mkdir", "-p", there.Dir)
+		}
 		return &there, where, nil
 	}
 	s, err := a.sessionByID(rec.Session.ID)

@@ -20,9 +20,10 @@ func newDoctorCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [--fix]",
 		Short: "Check containment, agents and half-done work",
-		Long: `Say what containment this machine gives, which agents are installed and how their jobs
-have ended, and whether a job is orphaned or an operation half done. Exits 1 if it
-finds a problem. Stray agent processes are listed, and never killed.`,
+		Long: `Say what containment this machine gives, whether git and the settings will do, which
+agents are installed and how their jobs have ended, and whether a job is orphaned or an
+operation half done. Exits 1 if it finds a problem. Stray agent processes are listed, and
+never killed.`,
 		Example: "belay doctor\nbelay doctor --fix",
 		Args:    takesNothing,
 		RunE: func(cmd *cobra.Command, _ []string) error {
