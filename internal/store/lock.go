@@ -34,11 +34,11 @@ func TryLock(path string) (*Lock, error) {
 	return acquire(path, func(file *os.File) error {
 		for {
 			if err := lockFile(file, tryExclusive); !errors.Is(err, ErrLocked) {
-				return err
+				return closeOnFailure(file, err)
 			}
 			// Held and WaitFree share the lock for an instant; they are no holders.
 			if err := lockFile(file, tryShared); err != nil {
-				return err
+				return closeOnFailure(file, err)
 			}
 			unlockFile(file)
 			time.Sleep(100 * time.Microsecond)
@@ -51,36 +51,43 @@ func WaitLock(ctx context.Context, path string) (*Lock, error) {
 	if lock, err := TryLock(path); !errors.Is(err, ErrLocked) {
 		return lock, err
 	}
-	type outcome struct {
-		lock *Lock
-		err  error
-	}
-	got := make(chan outcome)
-	go func() {
-		lock, err := acquire(path, func(file *os.File) error { return lockFile(file, waitExclusive) })
+	return acquire(path, func(file *os.File) error {
+		got := make(chan error)
+		go func() {
+			err := lockFile(file, waitExclusive)
+			select {
+			case got <- err:
+			case <-ctx.Done():
+				// The wait cannot be cut short. It must not make the file again, which may be gone by now.
+				(&Lock{file: file}).Unlock()
+			}
+		}()
 		select {
-		case got <- outcome{lock, err}:
+		case err := <-got:
+			return closeOnFailure(file, err)
 		case <-ctx.Done():
-			lock.Unlock()
+			return context.Cause(ctx)
 		}
-	}()
-	select {
-	case o := <-got:
-		return o.lock, o.err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+	})
 }
 
+func closeOnFailure(file *os.File, err error) error {
+	if err == nil {
+		return nil
+	}
+	_ = file.Close()
+	return &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
+}
+
+// acquire opens the file for take to lock. If take fails, the file is take's to close.
 func acquire(path string, take func(*os.File) error) (*Lock, error) {
 	for {
 		file, err := create(path, os.O_RDWR)
+		if err == nil {
+			err = take(file)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if err := take(file); err != nil {
-			_ = file.Close()
-			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
 		}
 		lock := &Lock{file: file}
 		// The last holder may have removed the file while we waited on it.
