@@ -64,3 +64,13 @@ func TestWithoutItsRepositoryASessionSaysWhatIsLeft(t *testing.T) {
 	w.Sh("mv ../away web; belay restore removed")
 	equal(w, removed.In("web").Sh(state), before)
 }
+
+func TestSessionOutlivesARepositoryThatIsClonedAnew(t *testing.T) {
+	w := repository(t)
+	fix := create(w, "fix")
+	fix.Sh("echo edit >> b.txt; git commit -qam edit; touch notes")
+	w.In(w.Root).Sh("git clone -q --single-branch work fresh; rm -rf work; mv fresh work")
+	equal(w, only(w).State, session.Damaged)
+	w.Exits(world.AnyStatus, "belay", "doctor", "--fix")
+	equal(w, fix.Sh("git branch --show-current; git status --short"), "fix\n M b.txt\n?? notes")
+}

@@ -32,6 +32,7 @@ func TestExec(t *testing.T) {
 	equal(w, where("--include", "services/api", "--"), "api\n")
 	equal(w, where("--exclude", "api"), "web\n")
 	w.Contains(w.Exits(1, "belay", "exec", "fix", "--include", "nope", "true").Stderr, "nope")
+	w.Contains(w.Exits(1, "belay", "exec", "fix", "--tag", "backend", "--tag", "frontnd", "true").Stderr, "has the tag frontnd")
 
 	// Each waits for the other, so this ends only if they do run at once.
 	w.Sh("mkfifo $ROOT/meet")

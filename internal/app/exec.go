@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/belay-cli/belay/internal/fault"
@@ -32,12 +31,6 @@ type ExecOptions struct {
 type Streams struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-}
-
-// LineWriter returns a writer that calls emit for each line, and the function that ends the last one.
-func LineWriter(emit func(line string)) (w io.Writer, flush func()) {
-	lines := &lineWriter{emit: emit}
-	return lines, func() { lines.flush() }
 }
 
 // ExecResult is how the command ended in one repository.
@@ -124,18 +117,20 @@ func (o ExecOptions) choose(s *session.Session) ([]session.Checkout, error) {
 			return nil, fault.Fail("%s has no repository %s", s.Workspace.Root, text.Quote(word))
 		}
 	}
+	for _, tag := range o.Tags {
+		if !slices.ContainsFunc(members, func(m session.Member) bool { return m.HasTag(tag) }) {
+			return nil, fault.Fail("no repository of %s has the tag %s", s.Workspace.Root, text.Quote(tag))
+		}
+	}
 	chosen := slices.DeleteFunc(slices.Clone(s.Repos), func(c session.Checkout) bool {
 		m := session.Member{}
 		m.Name, m.Path = c.Name, filepath.ToSlash(string(c.Rel))
 		if i := slices.IndexFunc(members, func(m session.Member) bool { return m.Name == c.Name }); i >= 0 {
 			m = members[i]
 		}
-		hasTag := func(tag string) bool {
-			return slices.ContainsFunc(m.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
-		}
 		return slices.ContainsFunc(o.Exclude, m.Is) ||
 			len(o.Include) > 0 && !slices.ContainsFunc(o.Include, m.Is) ||
-			len(o.Tags) > 0 && !slices.ContainsFunc(o.Tags, hasTag)
+			len(o.Tags) > 0 && !slices.ContainsFunc(o.Tags, m.HasTag)
 	})
 	if len(chosen) == 0 {
 		return nil, fault.Fail("no repository of session %s passes the filters", s.Name).To("add one", "belay", "add-repo", s.Name, "REPO")

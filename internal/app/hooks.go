@@ -8,9 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/belay-cli/belay/internal/config"
 	"github.com/belay-cli/belay/internal/job"
@@ -100,55 +97,4 @@ func firstLineOf(script string) string {
 		line += " ..."
 	}
 	return line
-}
-
-// A lineWriter hands on what is written to it a line at a time, without the line's end.
-type lineWriter struct {
-	emit func(line string)
-
-	mu      sync.Mutex
-	pending []byte
-	last    string
-}
-
-// narration returns a writer whose lines are told to the person, under a label.
-func (a *App) narration(label string) *lineWriter {
-	return &lineWriter{emit: func(line string) {
-		// Of a progress bar that redraws itself, only the final state is worth a line.
-		a.say("%s | %s", label, ansi.Strip(line[strings.LastIndexByte(line, '\r')+1:]))
-	}}
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	const longest = 64 << 10 // output without line ends must not fill the memory
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.pending = append(w.pending, p...)
-	for {
-		line, rest, found := bytes.Cut(w.pending, []byte{'\n'})
-		if !found && len(line) < longest {
-			return len(p), nil
-		}
-		w.send(line)
-		w.pending = rest
-	}
-}
-
-func (w *lineWriter) send(line []byte) {
-	text := strings.TrimSuffix(string(line), "\r")
-	if strings.TrimSpace(text) != "" {
-		w.last = text
-	}
-	w.emit(text)
-}
-
-// flush hands on an unfinished line, and returns the last one that said anything.
-func (w *lineWriter) flush() (last string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if len(w.pending) > 0 {
-		w.send(w.pending)
-		w.pending = nil
-	}
-	return w.last
 }

@@ -85,9 +85,9 @@ func refusalToRemove(info session.Info) error {
 		return refusal.To("see when it is free", "belay", "ls")
 	}
 	if usable := info.State == session.Idle || info.State == session.Running; usable && info.Uncommitted+info.Untracked+info.Unmerged > 0 {
-		refusal.To("see the work", "belay", "diff", info.Name)
+		refusal = refusal.To("see the work", "belay", "diff", info.Name)
 		if info.Uncommitted+info.Untracked == 0 {
-			refusal.To("land it", "belay", "merge", info.Name)
+			refusal = refusal.To("land it", "belay", "merge", info.Name)
 		}
 	}
 	if info.Has(session.KeepRunning) {

@@ -16,7 +16,7 @@ import (
 	"github.com/belay-cli/belay/internal/store"
 )
 
-// SweepArguments, given to this program, make it detach and call [App.SweepTrash].
+// SweepArguments make this program detach and call [App.SweepTrash].
 // The command line sets them. While they are nil nothing is swept in the background.
 var SweepArguments []string
 

@@ -56,6 +56,11 @@ func (m Member) Is(word string) bool {
 	return word == m.Name || filepath.ToSlash(filepath.Clean(word)) == m.Path
 }
 
+// HasTag ignores letter case.
+func (m Member) HasTag(tag string) bool {
+	return slices.ContainsFunc(m.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
+}
+
 func (m Member) checkout() Checkout {
 	return Checkout{
 		Name: m.Name, Rel: store.Raw(filepath.FromSlash(m.Path)),

@@ -1,17 +1,10 @@
 package session
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
-	"github.com/belay-cli/belay/internal/config"
-	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
-	"github.com/belay-cli/belay/internal/git"
-	"github.com/belay-cli/belay/internal/store"
 )
 
 // State is the condition that a session is in.
@@ -114,45 +107,3 @@ func (s *Session) remedies(state State) []fault.Hint {
 		return hints.To("mend it", "belay", "doctor", "--fix").To("move it to the trash", "belay", "rm", "--force", s.Name).Hints
 	}
 }
-
-// Repair reconnects a damaged session's folders to their repositories. It changes no file of the work.
-func (l *Locked) Repair(ctx context.Context) error {
-	for i, c := range l.Repos {
-		tree := l.Worktree(c)
-		if tree.Verify() == nil {
-			continue
-		}
-		if c.lost() {
-			return l.Usable()
-		}
-		if other, err := git.Open(tree.Path); !disk.IsDir(tree.Path) || err == nil && other.Repo.CommonDir != tree.Repo.CommonDir {
-			return fmt.Errorf("%s is no checkout of %s", tree.Path, tree.Repo.CommonDir)
-		}
-		err := l.Workspace.WithRepoLock(ctx, tree.Repo, func() error {
-			if tree.GitDir = tree.Repo.EntryFor(tree.Path); tree.GitDir != "" {
-				return tree.Link()
-			}
-			return remakeEntry(ctx, &tree, c.Branch)
-		})
-		if err != nil {
-			return err
-		}
-		l.Repos[i].Entry = store.Raw(tree.GitDir)
-	}
-	return l.save()
-}
-
-// remakeEntry gives tree a new entry in place of one that was pruned.
-func remakeEntry(ctx context.Context, tree *git.Worktree, branch string) error {
-	if tip, err := tree.Repo.Resolve(ctx, git.Heads+branch); err != nil || tip == "" {
-		return cmp.Or(err, fmt.Errorf("git has forgotten %s, and its branch is gone", tree.Path))
-	}
-	if err := checkNotCheckedOut(ctx, tree.Repo, branch); err != nil {
-		return err
-	}
-	tree.GitDir = tree.Repo.FreeEntry(entryName(tree.Path))
-	return tree.MakeEntry(ctx, branch)
-}
-
-// entryName must be valid in a ref, which a folder's name need not be.
-func entryName(folder string) string { return cmp.Or(config.Slug(filepath.Base(folder)), "session") }
