@@ -226,15 +226,20 @@ func TestChecksSeeTheIncludedFilesOfARootThatIsNoRepository(t *testing.T) {
 
 // A stand-in for git kills belay just before, or just after, its nth call that writes.
 func TestKilledAtAnyWriteAWorkspaceLandsOnce(t *testing.T) {
+	t.Parallel()
 	git, err := exec.LookPath("git")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for when, body := range map[string]string{"before": `cut; exec GIT "$@"`, "after": `GIT "$@"; status=$?; cut; exit $status`} {
 		t.Run(when, func(t *testing.T) {
-			w := workspace(t)
-			w.Script("git", strings.ReplaceAll(`test -n "$CUT" || exec GIT "$@"
-				case " $* " in *" merge "* | *" update-ref "* | *" commit-tree "* | *" worktree "*) ;; *) exec GIT "$@" ;; esac
+			t.Parallel()
+			w := world.New(t)
+			w.Write(".meta", `{"projects": {"web": "url", "api": "url"}}`)
+			w.Sh("mkdir web api $ROOT/bin/cutting")
+			w.In("web").Repository()
+			w.In("api").Repository()
+			w.Script("cutting/git", strings.ReplaceAll(`case " $* " in *" merge "* | *" update-ref "* | *" commit-tree "* | *" worktree "*) ;; *) exec GIT "$@" ;; esac
 				cut() {
 					echo >>"$ROOT/calls"
 					test $(wc -l <"$ROOT/calls") -ne "$CUT" || { kill -KILL "$(cat "$ROOT/belay")"; exec sleep 1000; }
@@ -245,7 +250,7 @@ func TestKilledAtAnyWriteAWorkspaceLandsOnce(t *testing.T) {
 				session(w, name, "cd web; "+commit(name)+"; cd ../api; "+commit(name), "--all-repos")
 				w.Write(w.Path("calls"), "")
 				killed = w.With(fmt.Sprint("CUT=", n)).
-					Exits(world.AnyStatus, "sh", "-c", `echo $$ >"$ROOT/belay"; exec belay merge --squash `+name).Status < 0
+					Exits(world.AnyStatus, "sh", "-c", `echo $$ >"$ROOT/belay"; PATH=$ROOT/bin/cutting:$PATH exec belay merge --squash `+name).Status < 0
 				w.Exits(world.AnyStatus, "belay", "merge", "--squash", name) // the session may be gone already
 				for _, repo := range []string{"web", "api"} {
 					want(w.In(repo), "git rev-list --count main; git status --short; cat "+name+".txt", fmt.Sprint(n+1, "\n", name))
