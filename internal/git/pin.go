@@ -164,7 +164,9 @@ func (r Repo) objectTypes(ctx context.Context, names []string) (map[string]strin
 	return types, err
 }
 
-// Write stores the pin and points ref at it.
+// Write stores the pin and points ref at it. What ref pinned before stays pinned,
+// and if that is everything nothing is written: "git gc --prune=now" may delete an
+// object between its being written and its being named.
 func (p *Pin) Write(ctx context.Context, r Repo, ref, message string) error {
 	var entries strings.Builder
 	for id := range p.trees {
@@ -177,6 +179,18 @@ func (p *Pin) Write(ctx context.Context, r Repo, ref, message string) error {
 	tree, err := r.Git("mktree", "--missing").Input(entries.String()).Line(ctx)
 	if err != nil {
 		return err
+	}
+	before, err := r.Git("for-each-ref", "--format=%(objectname) %(tree) %(parent)", ref).Line(ctx)
+	if err != nil {
+		return err
+	}
+	if old := strings.Fields(before); len(old) >= 2 {
+		commits := setOf(old[2:])
+		maps.Copy(commits, p.commits)
+		if old[1] == tree && len(commits) == len(old[2:]) {
+			return nil
+		}
+		p.commits[old[0]] = true
 	}
 	// Written out, the commit needs no identity, no signature and no long command line.
 	var object strings.Builder

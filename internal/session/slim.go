@@ -98,7 +98,8 @@ func (l *Locked) survey(ctx context.Context) (manifest, error) {
 		if err := l.Workspace.deleteRegenerable(ctx, p.trashed, index); err != nil {
 			return m, err
 		}
-		if err := l.repin(ctx, p); err != nil {
+		// This catches what someone staged or committed between the first pin and the move.
+		if err := l.pin(ctx, p, p.trashed); err != nil {
 			return m, err
 		}
 		if err := m.add(ctx, p, index); err != nil {
@@ -106,15 +107,6 @@ func (l *Locked) survey(ctx context.Context) (manifest, error) {
 		}
 	}
 	return m, nil
-}
-
-// repin catches what someone staged or committed between the first pin and the move.
-func (l *Locked) repin(ctx context.Context, p part) error {
-	first, err := p.Repo().Resolve(ctx, p.pin)
-	if err != nil {
-		return err
-	}
-	return l.pin(ctx, p, p.trashed, first)
 }
 
 // add walks a checkout rather than its index, so as never to go through a link.

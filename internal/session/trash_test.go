@@ -93,6 +93,23 @@ func TestSlimmingWaitsForSomeoneWhoStillWorksThere(t *testing.T) {
 	f.equal(f.left(s), []string{"b.txt"})
 }
 
+func TestSlimmingPinsAgainOnlyForWhatCameLate(t *testing.T) {
+	f := newFixture(t)
+	const pins = "git for-each-ref refs/belay"
+	s := f.create(Options{Name: "fix"})
+	f.sh(s.Path(), "commit c; echo staged > d; git add d")
+	s = f.remove(s)
+	before := f.sh(f.root, pins)
+	f.sweep(s)
+	f.equal(f.sh(f.root, pins), before)
+
+	s = f.remove(f.restore(s, ""))
+	f.sh(s.trashFolder(), "echo late > d; git --git-dir='"+s.parts()[0].trashed.GitDir+"' add d")
+	f.sweep(s)
+	f.collectGarbage()
+	f.equal(f.sh(f.restore(s, "").Path(), "cat c d; git show :d"), "c\nlate\nlate")
+}
+
 func TestGitTypedInTheTrashCannotTouchTheNextSessionOfThatName(t *testing.T) {
 	f := newFixture(t)
 	removed := f.remove(f.create(Options{Name: "fix"}))
