@@ -1,4 +1,4 @@
-# Shared by the scripts that test other systems and the packages.
+# Shared by the scripts in this folder.
 
 as_root() {
 	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
