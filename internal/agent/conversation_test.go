@@ -40,7 +40,7 @@ func TestNoiseFloodsAndHugeLinesAreSurvived(t *testing.T) {
 		s.await(`{"id":7,"error":{"code":-32601,"message":"belay does not offer fs/read_text_file"}}`)
 		start, end, _ := strings.Cut(acpUpdate(`"sessionUpdate":"tool_call","toolCallId":"t","kind":"execute","title":"cat big",`+
 			`"status":"completed","content":[{"type":"content","content":{"type":"text","text":"HERE"}}]`), "HERE")
-		_, _ = io.Copy(s.out, io.MultiReader(strings.NewReader(start), repeated("x", 100e6), strings.NewReader(end+"\n")))
+		_, _ = io.Copy(s.out, io.MultiReader(strings.NewReader(start), repeated("x", 2*maxLine), strings.NewReader(end+"\n")))
 		for range 2000 {
 			s.say(acpUpdate(`"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"a"}`))
 		}
@@ -93,7 +93,7 @@ func TestPlainTextAgent(t *testing.T) {
 			t.Errorf("the agent read %q", prompt)
 		}
 		s.say("one\r", "")
-		_, _ = io.Copy(s.out, repeated("x", 100e6))
+		_, _ = io.Copy(s.out, repeated("x", 2*maxLine))
 		s.say("", "two")
 	}
 	got := play(t, configured(t, ""), Request{}, Exit{}, script, func(c *Conversation, _ Event) {

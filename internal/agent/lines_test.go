@@ -20,7 +20,7 @@ func repeated(s string, n int) io.Reader {
 
 func TestLongStringsAreCutAndStayJSON(t *testing.T) {
 	for _, unit := range []string{"x", `\"`, `\\`, `\u00e9`, `a\\\"`} {
-		for shift := range 6 {
+		for shift := range len(unit) { // so that the limit falls on each of its bytes
 			start := strings.NewReader(`{"big":"` + strings.Repeat("y", shift))
 			lines := 0
 			for line := range jsonLines(io.MultiReader(start, repeated(unit, 3*maxString/2/len(unit)), strings.NewReader(`","after":"kept"}`))) {

@@ -163,7 +163,7 @@ func queueNote(t queue.Task, waitsFor []queue.ID) string {
 	case t.State == queue.Running:
 		return stepWord(t.Step)
 	case t.State == queue.Waiting && !t.Started.IsZero():
-		return "goes on with " + stepWord(t.Step)
+		return "stopped while " + stepWord(t.Step) + "; goes on from there"
 	}
 	return cmp.Or(t.Reason, t.PullRequest)
 }
