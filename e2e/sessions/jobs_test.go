@@ -72,6 +72,15 @@ func TestRenameFromInsideAJob(t *testing.T) {
 	equal(w, w.Sh("ls ../work.worktrees"), "fix")
 }
 
+func TestEmptyNameNeverMeansTheCurrentSession(t *testing.T) {
+	w := repository(t)
+	fix := create(w, "fix")
+	for _, args := range [][]string{{"rename", "", "other"}, {"rm", ""}, {"merge", ""}} {
+		fix.Exits(1, append([]string{"belay"}, args...)...)
+	}
+	equal(w, names(w), []string{"fix"})
+}
+
 func TestRenameIsRefusedMidRebase(t *testing.T) {
 	w := repository(t)
 	create(w, "fix").Sh("git commit -q --allow-empty -m c; git rebase --exec false main || true")

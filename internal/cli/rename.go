@@ -16,7 +16,11 @@ is lost. While a job runs there, the folder follows when the last job ends.`,
 		Args:              takes(1, 2, "a new name"),
 		ValidArgsFunction: firstArgument(c.completeSessions()),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			old, err := c.app.FindSession(nameOrCurrent(args[:len(args)-1]))
+			name, err := optionalName(args[:len(args)-1])
+			if err != nil {
+				return err
+			}
+			old, err := c.app.FindSession(name)
 			if err != nil {
 				return err
 			}
