@@ -35,7 +35,7 @@ func (c *Cmd) start(foreground *Foreground) (err error) {
 	var streams *streams
 	defer func() {
 		if err != nil {
-			streams.finish()
+			_ = streams.finish()
 			job.front.release()
 		}
 	}()

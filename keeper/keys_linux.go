@@ -13,7 +13,7 @@ import (
 
 // keyPipe is where keyHandler writes. It is never closed, since a handler may
 // still be running on another thread when it is taken out.
-var keyPipe int64
+var keyPipe int64 //nolint:unused // the assembly reads it
 
 // keyHandlerAddress returns a signal handler, in assembly, that copies the first
 // siginfoPrefix bytes of its siginfo to keyPipe. os/signal drops the siginfo, which
