@@ -63,23 +63,13 @@ func signal(id ID, signals []syscall.Signal) error {
 }
 
 // Signal sends the signals in order.
-func (h Held) Signal(signals ...syscall.Signal) (err error) {
-	for i, sig := range signals {
+func (h Held) Signal(signals ...syscall.Signal) error {
+	return sendEach(signals, func(sig syscall.Signal) error {
 		if h.fd == noPidfd {
-			err = syscall.Kill(h.Pid, sig)
-		} else {
-			err = unix.PidfdSendSignal(h.fd, sig, nil, 0)
+			return syscall.Kill(h.Pid, sig)
 		}
-		switch gone := errors.Is(err, syscall.ESRCH); {
-		case gone && i == 0:
-			return ErrGone
-		case gone:
-			return nil // an earlier signal has done it
-		case err != nil:
-			return err
-		}
-	}
-	return nil
+		return unix.PidfdSendSignal(h.fd, sig, nil, 0)
+	})
 }
 
 func wait(ctx context.Context, id ID) error {

@@ -91,23 +91,16 @@ func listedChildren(parent Info) ([]int, bool) {
 // signal checks the identity just before the kill. The pid could be reused between
 // the two only if the process ended and the pids wrapped in those microseconds.
 func signal(id ID, signals []syscall.Signal) error {
-	for i, sig := range signals {
+	return sendEach(signals, func(sig syscall.Signal) error {
 		identity, err := identify(id.Pid)
-		if err == nil && identity.unique != id.Start {
-			err = ErrGone
-		} else if err == nil {
-			err = syscall.Kill(id.Pid, sig)
-		}
-		switch gone := errors.Is(err, ErrGone) || errors.Is(err, syscall.ESRCH); {
-		case gone && i == 0:
-			return ErrGone
-		case gone:
-			return nil // an earlier signal has done it
-		case err != nil:
+		if err != nil {
 			return err
 		}
-	}
-	return nil
+		if identity.unique != id.Start {
+			return ErrGone
+		}
+		return syscall.Kill(id.Pid, sig)
+	})
 }
 
 func wait(ctx context.Context, id ID) error {
