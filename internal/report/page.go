@@ -19,10 +19,10 @@ const (
 
 // A Summary is the top of a report, and its line in the index.
 type Summary struct {
-	Time   time.Time    `json:"time"`
-	Tasks  int          `json:"tasks"`
-	States []StateCount `json:"states"`
-	Tokens task.Tokens  `json:"tokens"`
+	Time   time.Time      `json:"time"`
+	Tasks  int            `json:"tasks"`
+	States map[string]int `json:"states"`
+	Tokens task.Tokens    `json:"tokens"`
 	// CostUSD leaves out the Unpriced tasks, which ran and reported no cost.
 	CostUSD  *float64 `json:"cost_usd"`
 	Unpriced int      `json:"unpriced"`
@@ -34,8 +34,8 @@ type Summary struct {
 
 // A StateCount says how many tasks are in a state.
 type StateCount struct {
-	State string `json:"state"`
-	Count int    `json:"count"`
+	State string
+	Count int
 }
 
 // Tone is for the template.
@@ -127,15 +127,19 @@ func (p *page) total(items []*item) {
 	p.ProjectedUSD = &projected
 }
 
-func countStates(items []*item) []StateCount {
+func countStates(items []*item) map[string]int {
 	found := map[string]int{}
 	for _, it := range items {
 		found[it.State]++
 	}
-	counts := []StateCount{}
+	return found
+}
+
+// Counts gives the template the states in order, from the best.
+func (s Summary) Counts() (counts []StateCount) {
 	for _, state := range []string{"merged", "complete", "running", "waiting", "interrupted", "blocked", "timeout", "failed"} {
-		if found[state] > 0 {
-			counts = append(counts, StateCount{state, found[state]})
+		if s.States[state] > 0 {
+			counts = append(counts, StateCount{state, s.States[state]})
 		}
 	}
 	return counts
