@@ -78,7 +78,7 @@ func TestSignalGivesAResultAndThenEndsBelay(t *testing.T) {
 
 func TestStopEndsTheTaskRatherThanRestartIt(t *testing.T) {
 	for _, step := range []string{"agent", "commit", "check", "backoff"} {
-		for _, stop := range [][]string{{"stop", "fix"}, {"shutdown"}} {
+		for _, stop := range [][]string{{"stop", "fix"}, {"shutdown"}, {"rm", "--force", "fix"}} {
 			t.Run(step+"/"+stop[0], func(t *testing.T) {
 				b := textAgent(t, map[string]string{"agent": pause, "commit": "touch c.txt", "check": "true", "backoff": "false"}[step])
 				b.configure("backoff = '1h'")

@@ -195,7 +195,7 @@ func (a *App) evict(ctx context.Context, s *session.Session, o RemoveOptions) (s
 	}
 	waiting, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	_ = s.WaitForTask(waiting) // one that goes on is a reason to keep the session
+	_ = a.stopTask(waiting, s) // one that goes on is a reason to keep the session
 	return true, nil
 }
 
