@@ -134,7 +134,7 @@ func (m *merging) refuseFailedCheck(result check.Result) error {
 	}
 	refusal := fault.Refuse("%s", message)
 	if c := m.session.Repos[0]; len(m.session.Repos) == 1 {
-		return refusal.To("get the same files in the session", "git", "-C", m.session.Worktree(c).Path, "merge", m.target(c))
+		return refusal.To("bring the session up to date before you try the check there", "git", "-C", m.session.Worktree(c).Path, "merge", m.target(c))
 	}
 	return refusal
 }

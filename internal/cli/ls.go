@@ -210,7 +210,7 @@ func (c *console) footnotes(infos []session.Info, everywhere bool) {
 	if len(unsaved) == 0 || c.quiet {
 		return
 	}
-	c.Warn("unsaved work, which no commit holds, is in " + text.Plural(len(unsaved), "idle session"))
+	c.Warn("there is unsaved work in " + text.Plural(len(unsaved), "idle session"))
 	if everywhere {
 		c.suggest("see it", "belay", "-C", unsaved[0].Workspace, "diff", unsaved[0].Name)
 	} else {

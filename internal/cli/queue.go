@@ -76,7 +76,13 @@ starts from the work of the tasks that it follows.`,
 		if t, err = c.app.Enqueue(cmd.Context(), t); err != nil {
 			return err
 		}
-		return c.answer(viewOfQueued(t, nil), func() { c.println("%s", t.ID) })
+		return c.answer(viewOfQueued(t, nil), func() {
+			c.println("%s", t.ID)
+			if c.interactive() { // a script may add thousands
+				c.suggest("run the queue, unless it is running", "belay", "queue", "run", "--merge", "--until-empty")
+				c.mentionPause(cmd.Context())
+			}
+		})
 	}
 	return cmd
 }
