@@ -52,6 +52,16 @@ func TestACopyOfARepositoryTakesNoSession(t *testing.T) {
 	equal(w, []any{names(w), names(w.In("../copy"))}, []any{[]string{"fix", "removed"}, []string{}})
 }
 
+func TestADeletedRepositorysSessionDoesNotPassForItsNamesake(t *testing.T) {
+	w := repository(t)
+	w.Sh("belay new fix; git clone -q . ../other/work")
+	w = w.In("../other/work")
+	own := create(w, "fix")
+	w.Sh("rm -rf $ROOT/work $ROOT/work.worktrees")
+	w.Contains(w.Belay("adopt", "--all").Stderr, "no worktree to adopt")
+	equal(w, only(w).Path, own.Dir)
+}
+
 func TestWithoutItsRepositoryASessionSaysWhatIsLeft(t *testing.T) {
 	t.Parallel()
 	w := workspace(world.New(t))

@@ -100,8 +100,19 @@ func (r relocation) proven() bool {
 	if r.dir == trashDir {
 		return !exists(old.Repo().RetiredEntry(r.old.partName(0))) && exists(now.Repo().RetiredEntry(r.old.partName(0)))
 	}
-	return r.old.Intent == nil && !r.old.Worktree(old).HasEntry() &&
-		(r.old.Worktree(now).HasEntry() || r.now.Worktree(now).HasEntry() && exists(r.now.Path()))
+	if r.old.Intent != nil || r.old.Worktree(old).HasEntry() {
+		return false
+	}
+	if r.old.Worktree(now).HasEntry() {
+		return true
+	}
+	// The entry may also name the folder's new place or, if its link is relative, a place that it never reached.
+	unreached := now.in(string(r.shift(r.old.Folder)))
+	if !exists(r.now.Path()) || !r.now.Worktree(now).HasEntry() && (!unreached.HasEntry() || exists(unreached.Path)) {
+		return false
+	}
+	namesake := r.now.Workspace.containing(r.now.Path())
+	return namesake == nil || namesake.ID == r.old.ID
 }
 
 // carryOut drops the old record last, so that a second attempt finds it.
