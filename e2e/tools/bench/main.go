@@ -16,6 +16,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,6 +141,12 @@ func beInit() {
 }
 
 func (t trial) measure() figure {
+	// Under nohup or a script's &, every peer would inherit these two as ignored.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	l := newLab(t)
 	defer l.command("belay", "shutdown").Run() //nolint:errcheck // only so that no cgroup is left
 	for _, c := range costs() {
