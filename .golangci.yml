@@ -47,58 +47,58 @@ linters:
     depguard:
       rules:
         below-cli:
-          files: ["**/internal/{picker,mcp,report,app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{picker,mcp,report,app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/cli
         below-picker:
-          files: ["**/internal/{app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{app,queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/picker
             - pkg: github.com/belay-cli/belay/internal/mcp
             - pkg: github.com/belay-cli/belay/internal/report
         below-app:
-          files: ["**/internal/{queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{queue,task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/app
         below-queue:
-          files: ["**/internal/{task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{task,merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/queue
         below-task:
-          files: ["**/internal/{merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{merge,setup,gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/task
         below-merge:
-          files: ["**/internal/{gh,agent,check,session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{gh,agent,check,session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/merge
             - pkg: github.com/belay-cli/belay/internal/setup
         below-gh:
-          files: ["**/internal/{session,job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{session,job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/gh
             - pkg: github.com/belay-cli/belay/internal/agent
             - pkg: github.com/belay-cli/belay/internal/check
         below-session:
-          files: ["**/internal/{job,notify,git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{job,notify,git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/session
         below-job:
-          files: ["**/internal/{git,term,proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{git,term,proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/job
             - pkg: github.com/belay-cli/belay/internal/notify
         below-git:
-          files: ["**/internal/{proc,config,store,fault,text}/**", "**/keeper/*.go"]
+          files: ["**/internal/{proc,config,store,disk,fault,text}/**", "**/keeper/*.go"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/git
             - pkg: github.com/belay-cli/belay/internal/term
         below-keeper:
-          files: ["**/internal/{proc,config,store,fault,text}/**"]
+          files: ["**/internal/{proc,config,store,disk,fault,text}/**"]
           deny:
             - pkg: github.com/belay-cli/belay/keeper
         below-proc:
-          files: ["**/internal/{store,fault,text}/**"]
+          files: ["**/internal/{store,disk,fault,text}/**"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/proc
             - pkg: github.com/belay-cli/belay/internal/config
@@ -106,6 +106,7 @@ linters:
           files: ["**/internal/{fault,text}/**"]
           deny:
             - pkg: github.com/belay-cli/belay/internal/store
+            - pkg: github.com/belay-cli/belay/internal/disk
         below-fault:
           files: ["**/internal/text/**"]
           deny:
