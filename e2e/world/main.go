@@ -10,11 +10,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/testscript"
 )
 
 // binDir holds belay and the Programs, and is on every world's PATH.
@@ -88,39 +85,4 @@ func install(programs Programs) error {
 func Race() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
-// Scripts runs the testscript files in dir, each in a world whose Root is $WORK.
-// Beside the usual commands, `status N COMMAND...` insists on an exit status.
-func Scripts(t *testing.T, dir string) {
-	testscript.Run(t, testscript.Params{
-		Dir: dir,
-		Setup: func(env *testscript.Env) error {
-			variables := environment(env.WorkDir)
-			for _, variable := range variables {
-				key, value, _ := strings.Cut(variable, "=")
-				env.Setenv(key, value)
-			}
-			env.Defer(func() { shutDown(env.WorkDir, variables) })
-			home := filepath.Join(env.WorkDir, "home")
-			if err := os.MkdirAll(home, 0o755); err != nil {
-				return err
-			}
-			return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig), 0o644)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusCommand},
-	})
-}
-
-func statusCommand(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: status N COMMAND...")
-	}
-	got := "exit status 0"
-	if err := ts.Exec(args[1], args[2:]...); err != nil {
-		got = err.Error()
-	}
-	if got != "exit status "+args[0] {
-		ts.Fatalf("%s, want %s", got, args[0])
-	}
 }

@@ -33,6 +33,7 @@ name = Test
 email = test@example.com
 [init]
 defaultBranch = main
+defaultRefFormat = files
 [protocol "file"]
 allow = always
 `

@@ -31,11 +31,6 @@ func (s Size) Usable() Size {
 	return Size{Columns: min(s.Columns, maxColumns), Rows: min(s.Rows, maxRows)}
 }
 
-// IsTerminal reports whether f is a terminal.
-func IsTerminal(f *os.File) bool {
-	return xterm.IsTerminal(int(f.Fd()))
-}
-
 // SizeOf returns the size of the first of files that is a terminal, or the zero Size.
 func SizeOf(files ...*os.File) Size {
 	for _, f := range files {
