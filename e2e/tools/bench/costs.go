@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,6 +37,9 @@ func costs() []cost {
 }
 
 func reportCosts(t trial, wanted func(string) bool, small bool) {
+	if !slices.ContainsFunc(costs(), func(c cost) bool { return wanted(c.name) }) {
+		return
+	}
 	printHeader("Cost", "belay", "Baseline", "Ratio")
 	for _, c := range costs() {
 		for i, scale := range []int{1, 10} {
