@@ -67,11 +67,14 @@ func TestSuspendAndResume(t *testing.T) {
 			w := newWorld(t)
 			shell := w.Shell()
 			enter(shell, here("sh", "-c", "set -- \""+suspend+"\"; "+asker)...)
-			if command := up(w); suspend == ":" {
+			command := up(w)
+			if suspend == ":" {
 				running(w, command)
 				shell.Type("\x1a")
 			}
 			shell.Sees("Stopped")
+			// The shell waits for belay alone, and a read that is under way would take the f.
+			w.Until("the command stands still", func() bool { info, _ := command.Stat(); return info.Stopped })
 			shell.Type("fg; echo status=$?\nhello\n")
 			shell.Sees("heard hello")
 			shell.Sees("status=0")
