@@ -3,11 +3,13 @@
 package tasks
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
 
+	"github.com/belay-cli/belay/internal/proc"
 	"github.com/belay-cli/belay/internal/task"
 )
 
@@ -35,6 +37,43 @@ func TestKilledAtAnyStepItGoesOn(t *testing.T) {
 			equal(b, "runs and commits", []any{b.runs(), b.Sh("git rev-list --count main")}, []any{wantRuns, "2"})
 		})
 	}
+}
+
+func TestGitThatOutlivedAllOfBelayIsEndedFirst(t *testing.T) {
+	b := textAgent(t, `echo x >c.slow; echo '*.slow filter=slow' >.gitattributes`)
+	b.Sh("git config filter.slow.clean " + b.Script("slow", pause+"\ncat"))
+	first := b.start("Build it")
+	filter := b.MarkedPid("paused") // git add holds the index meanwhile
+	b.KillAtOnce(b.belaysAbove(filter, first.Pid)...)
+
+	equal(b, "changed", b.task(task.Complete).result().Changed, []string{".gitattributes", "c.slow"})
+	equal(b, "runs", b.runs(), 1)
+	b.gone(filter)
+}
+
+// belaysAbove lists belay's processes from pid's nearest one up to top.
+func (b bench) belaysAbove(pid, top int) (ids []proc.ID) {
+	own, err := proc.Executable(top)
+	b.Must(err)
+	for {
+		info, err := proc.Stat(pid)
+		b.Must(err)
+		if path, _ := proc.Executable(pid); path == own {
+			ids = append(ids, info.ID)
+		}
+		if pid == top {
+			return ids
+		}
+		pid = info.Parent
+	}
+}
+
+func TestLocksOfAKilledGitDoNotBlockTheCommit(t *testing.T) {
+	b := textAgent(t, `echo x >c.txt; for file in index HEAD refs/heads/fix; do : >"$(git rev-parse --git-path $file).lock"; done`)
+	events := b.task(task.Complete, "Build it")
+	equal(b, "runs and the work", []any{b.runs(), b.Sh("git show fix:c.txt")}, []any{1, "x"})
+	equal(b, "locks", b.Sh("find .git -name '*.lock' -not -path '*/belay/*'"), "")
+	b.Contains(fmt.Sprint(events.all("warning")), "index.lock", "HEAD.lock", "fix.lock")
 }
 
 func TestKilledAfterItsResultItStillTidiesUp(t *testing.T) {

@@ -1,10 +1,7 @@
 package world
 
 import (
-	"syscall"
-
 	"github.com/belay-cli/belay/e2e/escapees"
-	"github.com/belay-cli/belay/internal/proc"
 )
 
 // A Crowd is one of each escapee, for a job to start, beside a stranger that looks
@@ -53,21 +50,5 @@ func (c *Crowd) StrangerLives() {
 	c.T.Helper()
 	if !c.stranger.Running() {
 		c.T.Error("a process outside the job has ended")
-	}
-}
-
-// KillAtOnce kills processes so that none sees another die. Give children before their
-// parents: a stopped process that loses its parent may be woken.
-func (w *World) KillAtOnce(ids ...proc.ID) {
-	w.T.Helper()
-	for _, id := range ids {
-		w.Must(id.Signal(syscall.SIGSTOP))
-		w.Until("the process stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
-	}
-	for _, id := range ids {
-		w.Must(id.Signal(syscall.SIGKILL))
-	}
-	for _, id := range ids {
-		w.Until("the process is dead", func() bool { return !id.Alive() })
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/belay-cli/belay/internal/proc"
 )
 
 // A Process is a command that a test has started. It is killed, if it still
@@ -80,6 +82,22 @@ func (p *Process) Wait() Result {
 		result.Status = -int(status.Signal())
 	}
 	return result
+}
+
+// KillAtOnce kills processes so that none sees another die. Give children before their
+// parents: a stopped process that loses its parent may be woken.
+func (w *World) KillAtOnce(ids ...proc.ID) {
+	w.T.Helper()
+	for _, id := range ids {
+		w.Must(id.Signal(syscall.SIGSTOP))
+		w.Until("the process stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
+	}
+	for _, id := range ids {
+		w.Must(id.Signal(syscall.SIGKILL))
+	}
+	for _, id := range ids {
+		w.Until("the process is dead", func() bool { return !id.Alive() })
+	}
 }
 
 // MarkedPid is Marked for a line that holds a pid.

@@ -25,6 +25,12 @@ func Canonical(path string) string {
 	return path
 }
 
+// Within reports whether path is dir or lies below it, going by the names alone.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
 // IsMount reports whether something is mounted at dir. What shows there is kept
 // somewhere else, and is not for the owner of the folders around it to delete.
 func IsMount(dir string) bool { return isMount(dir) }

@@ -12,13 +12,6 @@ import (
 	"strings"
 )
 
-// IndexLock returns the path of the lock on the worktree's index, and whether
-// it is there.
-func (w Worktree) IndexLock() (path string, held bool) {
-	path = filepath.Join(w.GitDir, "index.lock")
-	return path, exists(path)
-}
-
 // FastForward moves the checked-out branch, its index and its files to commit, and
 // keeps local changes. Unlike a plain merge, it will not overwrite an ignored file.
 func (w Worktree) FastForward(ctx context.Context, commit, reason string) error {

@@ -20,6 +20,15 @@ func Close() { group.Close() }
 // Trace returns what lets another process wait for this one's calls of git to end.
 func Trace() (keeper.Trace, error) { return group.Trace() }
 
+// Outlast ends the calls of git that a dead process has left, given its [Trace].
+func Outlast(ctx context.Context, trace keeper.Trace) error {
+	if !trace.Here() || trace.Caller.Alive() {
+		return nil
+	}
+	_, err := trace.Reap(ctx)
+	return err
+}
+
 // execute runs git and returns its status. An error means that it did not run.
 func (c *Cmd) execute(ctx context.Context, stderr io.Writer) (int, error) {
 	cmd := keeper.CommandContext(ctx, "git", c.argv()...)

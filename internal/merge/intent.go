@@ -81,10 +81,8 @@ func (s Site) settleLeftIntent(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	if plan.Git.Here() && !plan.Git.Caller.Alive() {
-		if _, err := plan.Git.Reap(ctx); err != nil {
-			return err
-		}
+	if err := git.Outlast(ctx, plan.Git); err != nil {
+		return err
 	}
 	plan.Moves = slices.DeleteFunc(plan.Moves, func(m move) bool { return !exists(string(m.CommonDir)) })
 	var repos []git.Repo

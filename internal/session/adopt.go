@@ -109,7 +109,7 @@ func (w *Workspace) adoptable(path string) (Member, git.Worktree, error) {
 		err = fault.Refuse("%s already belongs to session %s of %s", tree.Path, owner.Name, owner.Workspace.Root)
 	case i < 0:
 		err = fault.Fail("%s is a worktree of another repository", tree.Path).To("adopt it there", "belay", "-C", tree.Path, "adopt", ".")
-	case within(tree.Path, w.Root) || within(tree.Path, tree.Repo.CommonDir):
+	case disk.Within(tree.Path, w.Root) || disk.Within(tree.Path, tree.Repo.CommonDir):
 		err = fault.Refuse("%s holds the repository itself, so it could never be removed", tree.Path)
 	case tree.Verify() != nil:
 		err = fault.Fail("cannot adopt %s: %w", tree.Path, tree.Verify()).To("mend it", "git", "-C", tree.Path, "worktree", "repair")

@@ -26,12 +26,6 @@ func occupied(path string) bool {
 	return err != nil || len(entries) > 0
 }
 
-// within reports whether path is dir or below it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 // inParent calls create once path's folder exists. Another belay may remove
 // that folder at any moment while it is empty, hence the retries.
 func inParent(path string, create func() error) (err error) {
@@ -57,7 +51,7 @@ func move(from, to string) error {
 
 // removeEmptyParents tidies the folders between path and top.
 func removeEmptyParents(path, top string) {
-	for dir := filepath.Dir(path); dir != top && within(top, dir) && disk.IsDir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); dir != top && disk.Within(top, dir) && disk.IsDir(dir); dir = filepath.Dir(dir) {
 		if os.Remove(dir) != nil {
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -112,7 +113,7 @@ func (s *Session) IncludeLoose(ctx context.Context) error {
 }
 
 func (s *Session) inCheckout(rel string) bool {
-	return slices.ContainsFunc(s.Repos, func(c Checkout) bool { return within(string(c.Rel), rel) })
+	return slices.ContainsFunc(s.Repos, func(c Checkout) bool { return disk.Within(string(c.Rel), rel) })
 }
 
 // copyAbsent copies the files that to does not have.
@@ -120,7 +121,7 @@ func (w *Workspace) copyAbsent(ctx context.Context, from, to string, files []str
 	sessions, _ := w.Config.WorktreesDir.Get()
 	count := 0
 	for _, file := range files {
-		if exists(filepath.Join(to, file)) || sessions != "" && within(from, sessions) && within(sessions, filepath.Join(from, file)) {
+		if exists(filepath.Join(to, file)) || sessions != "" && disk.Within(from, sessions) && disk.Within(sessions, filepath.Join(from, file)) {
 			continue
 		}
 		if ctx.Err() != nil {

@@ -3,6 +3,8 @@ package session
 import (
 	"slices"
 	"time"
+
+	"github.com/belay-cli/belay/internal/disk"
 )
 
 // Reason is why a session should not be removed.
@@ -125,5 +127,5 @@ func (o Occupants) JobsOf(s *Session) []Job {
 }
 
 func (o Occupants) processesIn(folder string) []Process {
-	return slices.DeleteFunc(slices.Clone(o.Processes), func(p Process) bool { return !within(folder, p.Dir) })
+	return slices.DeleteFunc(slices.Clone(o.Processes), func(p Process) bool { return !disk.Within(folder, p.Dir) })
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/keeper"
 )
@@ -100,10 +101,8 @@ func (l *Locked) settle(ctx context.Context) error {
 	if l.Intent == nil {
 		return nil
 	}
-	if trace := l.Intent.Git; trace.Here() && !trace.Caller.Alive() {
-		if _, err := trace.Reap(ctx); err != nil {
-			return err
-		}
+	if err := git.Outlast(ctx, l.Intent.Git); err != nil {
+		return err
 	}
 	var err error
 	op := l.Intent.Op

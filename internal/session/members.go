@@ -77,7 +77,7 @@ func (w *Workspace) choose(words []string, all bool) ([]Member, error) {
 	}
 	if len(words) == 0 && !all {
 		for _, m := range members {
-			if m.Path != "." && within(filepath.FromSlash(m.Path), w.Subdir()) {
+			if m.Path != "." && disk.Within(filepath.FromSlash(m.Path), w.Subdir()) {
 				words = []string{m.Name}
 			}
 		}
@@ -94,7 +94,9 @@ func (w *Workspace) choose(words []string, all bool) ([]Member, error) {
 		named = append(named, m)
 	}
 	return slices.DeleteFunc(members, func(m Member) bool {
-		holds := func(inner Member) bool { return within(filepath.FromSlash(m.Path), filepath.FromSlash(inner.Path)) }
+		holds := func(inner Member) bool {
+			return disk.Within(filepath.FromSlash(m.Path), filepath.FromSlash(inner.Path))
+		}
 		return m.Main.GitDir == "" || !slices.ContainsFunc(named, holds)
 	}), nil
 }
@@ -147,7 +149,7 @@ func (w *Workspace) OneMember(words []string) (Member, error) {
 	}
 	// The others may be there only because they hold the innermost.
 	innermost := members[len(members)-1]
-	if len(members) == 1 || len(words) == 1 || len(words) == 0 && within(innermost.Path, w.Subdir()) {
+	if len(members) == 1 || len(words) == 1 || len(words) == 0 && disk.Within(innermost.Path, w.Subdir()) {
 		return innermost, nil
 	}
 	names := make([]string, len(members))

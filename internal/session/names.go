@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -66,7 +67,7 @@ func (w *Workspace) checkFree(name, folder, self string) error {
 			names, folders = append(names, s.Intent.Name), append(folders, s.Intent.Folder)
 		}
 		overlaps := func(other store.Raw) bool {
-			return other != "" && (within(fold(string(other)), fold(folder)) || within(fold(folder), fold(string(other))))
+			return other != "" && (disk.Within(fold(string(other)), fold(folder)) || disk.Within(fold(folder), fold(string(other))))
 		}
 		switch {
 		case s.ID == self:

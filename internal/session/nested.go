@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 )
 
@@ -96,7 +97,7 @@ func (n *nestedSearch) examine(inner git.Worktree, known string, nesting int) er
 func (n *nestedSearch) putAway(tree git.Worktree, examined []string) error {
 	gitDirs, err := tree.ModuleDirs()
 	for _, gitDir := range gitDirs {
-		if err != nil || slices.ContainsFunc(examined, func(outer string) bool { return within(outer, gitDir) }) {
+		if err != nil || slices.ContainsFunc(examined, func(outer string) bool { return disk.Within(outer, gitDir) }) {
 			continue
 		}
 		var own bool

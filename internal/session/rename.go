@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
@@ -131,7 +132,7 @@ func (l *Locked) beginMove(intent *Intent) error {
 			return err
 		}
 		if folder != l.Path() {
-			if within(l.Path(), folder) || within(folder, l.Path()) {
+			if disk.Within(l.Path(), folder) || disk.Within(folder, l.Path()) {
 				return fault.Refuse("the folders %s and %s would hold each other; go through a third name", l.Path(), folder)
 			}
 			if err := checkVacant(folder); err != nil {

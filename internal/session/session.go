@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belay-cli/belay/internal/config"
+	"github.com/belay-cli/belay/internal/disk"
 	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 )
@@ -122,7 +123,7 @@ func (s *Session) At(folder string) *Session {
 }
 
 // Contains reports whether dir, which has no links in it, is in the session's folder.
-func (s *Session) Contains(dir string) bool { return within(s.Path(), dir) }
+func (s *Session) Contains(dir string) bool { return disk.Within(s.Path(), dir) }
 
 // Subdir returns the folder at rel in the session, or its nearest parent that exists.
 func (s *Session) Subdir(rel string) string {

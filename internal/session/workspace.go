@@ -233,7 +233,7 @@ func (w *Workspace) Subdir() string {
 		top = w.Current.Path()
 	} else if here, err := git.Find(w.Dir); err == nil && here.GitDir != here.Repo.CommonDir {
 		top = here.Path
-		if within(w.Root, here.Repo.Main) {
+		if disk.Within(w.Root, here.Repo.Main) {
 			prefix, _ = filepath.Rel(w.Root, here.Repo.Main)
 		}
 	}
@@ -259,7 +259,7 @@ func (w *Workspace) WorktreesDir() (string, error) {
 		return "", fault.Fail("cannot make a folder for sessions: %w; set worktrees_dir in %s", err, config.UserFile())
 	}
 	dir = disk.Canonical(dir)
-	if holder, err := git.Find(dir); err == nil && holder.Path != "" && holder.Path != dir && within(w.Root, holder.Path) {
+	if holder, err := git.Find(dir); err == nil && holder.Path != "" && holder.Path != dir && disk.Within(w.Root, holder.Path) {
 		rel, _ := filepath.Rel(holder.Path, dir)
 		return dir, holder.Repo.Exclude(git.FolderPattern(rel))
 	}

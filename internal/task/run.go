@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-cli/belay/internal/agent"
 	"github.com/belay-cli/belay/internal/fault"
+	"github.com/belay-cli/belay/internal/git"
 	"github.com/belay-cli/belay/internal/store"
 	"github.com/belay-cli/belay/internal/text"
 )
@@ -86,6 +87,12 @@ func (r *runner) open(ctx context.Context) error {
 	if r.state = Replay(entries); r.state.Finished() {
 		return nil
 	}
+	if err := git.Outlast(ctx, r.state.Git); err != nil {
+		return err
+	}
+	if len(r.Work) > 0 {
+		r.Git, _ = git.Trace() // without a keeper no git runs either
+	}
 	if r.state.Baseline == nil {
 		var err error
 		if r.Baseline, err = r.Work.snapshot(ctx); err != nil {
@@ -156,14 +163,7 @@ func (r *runner) take(ctx context.Context, step Step) error {
 	case RunAgent:
 		return r.attempt(ctx, step)
 	case Save:
-		saving, err := r.Work.save(ctx, commitMessage(r.state.summary, r.Spec.Prompt))
-		if err != nil {
-			return fmt.Errorf("commit the work: %w", err)
-		}
-		if saving.Refusal != "" {
-			r.emit(refusedCommit(saving))
-		}
-		return r.record(Entry{Saved: &saving})
+		return r.save(ctx)
 	case Check:
 		return r.check(ctx, step.Command)
 	case Land:
@@ -176,6 +176,24 @@ func (r *runner) take(ctx context.Context, step Step) error {
 	default:
 		return fmt.Errorf("internal error: no way to take the step %T", step)
 	}
+}
+
+func (r *runner) save(ctx context.Context) error {
+	removed, err := r.Work.unlock(ctx)
+	for _, lock := range removed {
+		r.warn("removed %s, which a killed git had left", lock)
+	}
+	if err != nil {
+		return fmt.Errorf("remove the lock of a killed git: %w", err)
+	}
+	saving, err := r.Work.save(ctx, commitMessage(r.state.summary, r.Spec.Prompt))
+	if err != nil {
+		return fmt.Errorf("commit the work: %w", err)
+	}
+	if saving.Refusal != "" {
+		r.emit(refusedCommit(saving))
+	}
+	return r.record(Entry{Saved: &saving})
 }
 
 func (r *runner) check(ctx context.Context, command string) error {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/belay-cli/belay/internal/fault"
 	"github.com/belay-cli/belay/internal/git"
@@ -20,6 +21,11 @@ import (
 
 // largestHashed is the size past which a file counts as changed when it is touched.
 const largestHashed = 1 << 20
+
+const (
+	lockQuiet    = 5 * time.Second // until a lock that no git holds counts as stale
+	lockPatience = time.Minute     // for one that a git may hold
+)
 
 // Work is the checkouts that a task changes. Outside a repository there are
 // none, and nothing is known of what it changed.
@@ -135,6 +141,23 @@ func (c Checkout) committedBetween(ctx context.Context, from, to string) ([]stri
 	default:
 		return c.Git("diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to).Fields(ctx)
 	}
+}
+
+// unlock waits for other gits to get out of a commit's way, and returns the locks
+// that it had to remove. Nobody is there to do so after a power cut or a killed agent.
+func (w Work) unlock(ctx context.Context) (removed []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	for _, checkout := range w {
+		if !checkout.Commits {
+			continue
+		}
+		locks, err := checkout.AwaitLocks(ctx, checkout.Branch, lockQuiet)
+		if removed = append(removed, locks...); err != nil {
+			return removed, err
+		}
+	}
+	return removed, nil
 }
 
 // save commits all that is not ignored. What git refuses is no error, since the
