@@ -59,7 +59,7 @@ func (f *follower) add(pid int) {
 
 func (f *follower) look() []proc.Info {
 	began := time.Now()
-	members := f.lineage.update(proc.Since(f.lineage.keeper.Start))
+	members := f.lineage.look()
 	watched := make(map[Identity]bool, len(members))
 	for _, m := range members {
 		if watched[m.ID] = true; !f.watched[m.ID] {

@@ -8,6 +8,9 @@ import (
 	"github.com/belay-cli/belay/internal/proc"
 )
 
+// emptyRounds bounds a look on a machine where strangers keep ending.
+const emptyRounds = 10
+
 // A lineage works out a job's members from successive process tables, where the
 // kernel gives the keeper no orphans. A process belongs if
 //
@@ -25,6 +28,8 @@ type lineage struct {
 	// stranger once its last process has ended, so each lasts only while it is seen.
 	circles map[int]bool
 
+	table    func() []proc.Kin
+	ended    func(proc.Kin) bool
 	marked   func(proc.Kin) bool
 	detached func(proc.Info) bool
 }
@@ -32,6 +37,8 @@ type lineage struct {
 func newLineage(t Trace) *lineage {
 	l := &lineage{
 		keeper: t.Keeper, circles: map[int]bool{}, marked: markReader(t.Mark),
+		table:    func() []proc.Kin { return proc.Since(t.Keeper.Start) },
+		ended:    func(kin proc.Kin) bool { return !kin.Alive() },
 		detached: func(info proc.Info) bool { return info.Pid == info.Session && nameOf(info) == DetachedName },
 	}
 	for _, id := range append([]Identity{t.Keeper, t.Command}, t.Remains...) {
@@ -56,6 +63,18 @@ func markReader(mark uint64) func(proc.Kin) bool {
 // add takes in a child of the caller's that has not been waited for.
 func (l *lineage) add(child proc.Kin) {
 	l.previous, l.circles[child.Pid] = append(l.previous, child), true
+}
+
+// look returns the members now. One that only its mark gives away may hand over to a
+// child before the mark is read, so "none" counts only from a table that still holds.
+func (l *lineage) look() []proc.Info {
+	for round := 1; ; round++ {
+		table := l.table()
+		members := l.update(table)
+		if len(members) > 0 || round == emptyRounds || !slices.ContainsFunc(table, l.ended) {
+			return members
+		}
+	}
 }
 
 // update returns the members in table, which lists the live processes that are no

@@ -79,3 +79,17 @@ func TestLineage(t *testing.T) {
 		}
 	}
 }
+
+func TestAMemberThatHandsOverDuringALookIsFollowed(t *testing.T) {
+	tables := []string{"late 512 1 512 510 9012 1 20016 20012", "heir* 513 1 512 510 9013 1 20018 20017"}
+	l := newLineage(Trace{Keeper: Identity{Pid: 500, Start: 9000}})
+	l.marked = func(kin proc.Kin) bool { return strings.HasSuffix(kin.Name, "*") }
+	l.ended = func(kin proc.Kin) bool { return kin.Name == "late" }
+	l.table = func() (table []proc.Kin) {
+		table, tables = parseTable(t, tables[0]), tables[1:]
+		return table
+	}
+	if members := l.look(); len(members) != 1 || members[0].Name != "heir*" {
+		t.Errorf("members %v, want the heir", members)
+	}
+}

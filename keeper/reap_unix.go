@@ -59,7 +59,7 @@ func (t Trace) finder() func(*proc.Family) []proc.Info {
 	return func(*proc.Family) []proc.Info {
 		found := t.claimed()
 		if descent != nil {
-			found = append(found, descent.update(proc.Since(t.Keeper.Start))...)
+			found = append(found, descent.look()...)
 		}
 		return topmost(slices.DeleteFunc(found, func(info proc.Info) bool { return info.ID == t.Keeper }))
 	}

@@ -89,8 +89,10 @@ func TestNothingIsLeftOnAKernelThatLacksSomething(t *testing.T) {
 // onlyTheDaemonMayBeLeft admits the one escapee that docs/platforms.md does.
 func (c *crowd) onlyTheDaemonMayBeLeft() {
 	c.T.Helper()
+	var left []string
+	defer func() { c.T.Logf("left: %v", left) }()
 	c.Until("the escapees are gone", func() bool {
-		left := c.Survivors()
+		left = c.Survivors()
 		return len(left) == 0 || slices.Equal(left, []string{"daemon"})
 	})
 	c.StrangerLives()
@@ -141,6 +143,15 @@ func TestWithoutASubreaperTheJobIsFollowed(t *testing.T) {
 			c.front.Wait()
 			c.onlyTheDaemonMayBeLeft()
 		})
+	}
+}
+
+func TestAProcessWhoseFirstThreadHasEndedShowsItsEnvironment(t *testing.T) {
+	w := newWorld(t)
+	pid := w.Start("headless").Pid
+	w.Until("its first thread has ended", func() bool { return strings.Contains(w.Read(fmt.Sprintf("/proc/%d/stat", pid)), ") Z ") })
+	if got := proc.Environ(pid); !slices.Contains(got, "ROOT="+w.Root) {
+		t.Errorf("environment %q", got)
 	}
 }
 

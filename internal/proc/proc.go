@@ -44,6 +44,7 @@ type Info struct {
 	Memory  int64 // resident bytes
 	threads int
 	caught  uint64
+	kernel  bool // a thread of the kernel's own
 }
 
 // Catches reports whether the process has a handler for sig.

@@ -106,6 +106,20 @@ func TestScanAddsToTheListsThatWereRead(t *testing.T) {
 	}
 }
 
+func TestEnvironmentShowsThroughEveryExec(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `eval "$AGAIN"`)
+	cmd.Env = []string{`AGAIN=exec /bin/sh -c 'eval "$AGAIN"'`}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for range 200 {
+		if got := Environ(cmd.Process.Pid); !slices.Contains(got, cmd.Env[0]) {
+			t.Fatalf("environment %q", got)
+		}
+	}
+}
+
 func TestPortsBelongToTheirListener(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

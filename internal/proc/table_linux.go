@@ -64,11 +64,14 @@ const (
 	fieldParent   = 4
 	fieldGroup    = 5
 	fieldSession  = 6
+	fieldFlags    = 9
 	fieldThreads  = 20
 	fieldStart    = 22
 	fieldResident = 24
 	fieldCaught   = 34
 )
+
+const flagKernelThread = 0x00200000 // PF_KTHREAD
 
 // parseStat reads "PID (NAME) STATE PARENT ...". NAME may hold any byte, brackets
 // and spaces too, so it ends at the last bracket.
@@ -100,6 +103,7 @@ func parseStat(pid int, line []byte) (Info, error) {
 		Dead:    (state == 'Z' || state == 'X') && threads <= 1,
 		Memory:  int64(number(fieldResident)) * int64(os.Getpagesize()),
 		threads: threads,
+		kernel:  number(fieldFlags)&flagKernelThread != 0,
 		caught:  number(fieldCaught),
 	}, nil
 }
@@ -150,8 +154,6 @@ func listedChildren(parent Info) (children []int, ok bool) {
 }
 
 func args(pid int) []string { return readStrings(path(pid, "cmdline")) }
-
-func environ(pid int) []string { return readStrings(path(pid, "environ")) }
 
 func readStrings(name string) []string {
 	data, _ := read(name, nil)
