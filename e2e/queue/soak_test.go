@@ -56,7 +56,7 @@ func TestSoak(t *testing.T) {
 		if kill%4 == 3 {
 			runner.Signal(syscall.SIGKILL) // its keeper then stops the rest in good order
 		} else {
-			killBelay(runner.Pid)
+			b.killBelay(runner.Pid)
 		}
 		t.Logf("kill %d, after %s: %d landed", kill+1, time.Since(started).Round(time.Millisecond), landed())
 	}
@@ -77,18 +77,26 @@ func TestSoak(t *testing.T) {
 // killBelay kills a process and those below it that run the same program, so that
 // nobody is left to clean up. A frozen process cannot collect a child, whose pid
 // therefore stays its own.
-func killBelay(pid int) {
+func (b bench) killBelay(pid int) {
 	own, err := proc.Executable(pid)
 	if err != nil {
 		return
 	}
-	doomed := []int{pid}
-	for i := 0; i < len(doomed); i++ {
-		_ = syscall.Kill(doomed[i], syscall.SIGSTOP)
+	runsBelay := func(pid int) bool { path, _ := proc.Executable(pid); return path == own }
+	var doomed []int
+	for next := []int{pid}; len(next) > 0; next = next[1:] {
+		pid := next[0]
+		_ = syscall.Kill(pid, syscall.SIGSTOP)
+		b.Until("it stands still", func() bool { info, err := proc.Stat(pid); return err != nil || info.Stopped || info.Dead })
+		if !runsBelay(pid) { // it was between its fork and its exec
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+			continue
+		}
+		doomed = append(doomed, pid)
 		all, _ := proc.All()
 		for _, p := range all {
-			if path, _ := proc.Executable(p.Pid); p.Parent == doomed[i] && path == own {
-				doomed = append(doomed, p.Pid)
+			if p.Parent == pid && runsBelay(p.Pid) {
+				next = append(next, p.Pid)
 			}
 		}
 	}
