@@ -17,6 +17,13 @@ import (
 // job. The init ignores the usual signals, so that `pkill belay` there does nothing.
 const stopRequest = syscall.SIGPWR
 
+// crashSignals end a Go program that has not asked for them. From the others the kernel
+// shields process 1, and to catch one that is ignored would undo that for the command.
+var crashSignals = []os.Signal{
+	syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS,
+	syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSTKFLT, syscall.SIGSYS,
+}
+
 func serveAsInit(fd int) error {
 	if os.Getpid() != 1 {
 		return fmt.Errorf("process %d is not the first of a namespace", os.Getpid())
@@ -26,6 +33,7 @@ func serveAsInit(fd int) error {
 	setName(initName)
 	ignored, stops, exits := make(chan os.Signal, 1), make(chan os.Signal, 1), make(chan os.Signal, 1)
 	NotifyStop(ignored)
+	signal.Notify(ignored, crashSignals...)
 	signal.Notify(stops, stopRequest)
 	signal.Notify(exits, syscall.SIGCHLD)
 	reserveThreads()
@@ -36,7 +44,6 @@ func serveAsInit(fd int) error {
 		_ = line.send(initReport{report: failure(0, err)})
 		return nil
 	}
-	signal.Notify(ignored) // only now, or the command would not inherit an ignored HUP
 	_ = line.send(initReport{report: report{Started: &Identity{Pid: command}}})
 	if _, _, err := line.receive(); err != nil {
 		return nil //nolint:nilerr // the keeper has given up

@@ -85,7 +85,8 @@ func TestIsolatedCommandKeepsItsStatusStreamsAndGrace(t *testing.T) {
 func TestIsolatedJobSeesOnlyItselfAndCannotEndItsInit(t *testing.T) {
 	w := isolatingWorld(t)
 	stranger := w.Start("sleep", "180")
-	seen := w.Exits(0, isolated("sh", "-c", `for s in TERM HUP INT QUIT ABRT KILL; do kill -$s 1; done; cat /proc/[0-9]*/comm; :`)...).Stdout
+	// SIGABRT comes first, while the init may still be starting. 30 asks it to stop.
+	seen := w.Exits(0, isolated("sh", "-c", `kill -6 1; for s in $(seq 29) $(seq 31 64); do kill -$s 1; done; cat /proc/[0-9]*/comm; :`)...).Stdout
 	equal(w, "processes in view", strings.Join(strings.Fields(seen), " "), "belay-init sh")
 	equal(w, "the stranger lives", stranger.Running(), true)
 }
