@@ -85,8 +85,11 @@ func TestIsolatedCommandKeepsItsStatusStreamsAndGrace(t *testing.T) {
 func TestIsolatedJobSeesOnlyItselfAndCannotEndItsInit(t *testing.T) {
 	w := isolatingWorld(t)
 	stranger := w.Start("sleep", "180")
+	// Should isolation ever fail, process 1 is the machine's, and must get no signal.
+	const onlyInside = `read first </proc/1/comm; [ "$PPID $first" = "1 belay-init" ] || exit 9; `
 	// SIGABRT comes first, while the init may still be starting. 30 asks it to stop.
-	seen := w.Exits(0, isolated("sh", "-c", `kill -6 1; for s in $(seq 29) $(seq 31 64); do kill -$s 1; done; cat /proc/[0-9]*/comm; :`)...).Stdout
+	const everySignal = `kill -6 1; for s in $(seq 29) $(seq 31 64); do kill -$s 1; done; `
+	seen := w.Exits(0, isolated("sh", "-c", onlyInside+everySignal+`cat /proc/[0-9]*/comm; :`)...).Stdout
 	equal(w, "processes in view", strings.Join(strings.Fields(seen), " "), "belay-init sh")
 	equal(w, "the stranger lives", stranger.Running(), true)
 }
