@@ -183,10 +183,13 @@ func TestTheBudgetStopsRunningTasksAndResumeFreesThem(t *testing.T) {
 	}
 	var both sync.WaitGroup
 	both.Add(2)
+	var turn sync.Mutex // two charges at once would leap from nothing to spent, past the warning
 	b := &bench{run: func(ctx context.Context, _ Order, report func(task.Event)) task.Result {
 		both.Done()
 		both.Wait()
+		turn.Lock()
 		report(task.Usage{CostUSD: new(0.6)})
+		turn.Unlock()
 		<-ctx.Done()
 		return task.Result{Status: task.Interrupted, CostUSD: new(0.6)}
 	}}
