@@ -202,8 +202,20 @@ func (s *server) pausedOrResumed(pid int, by syscall.Signal) {
 		// group's number cannot have been reused.
 		_ = syscall.Kill(-pid, syscall.SIGCONT)
 	case s.Suspend:
+		s.suspendCallerWith(pid)
+	}
+}
+
+// suspendCallerWith looks again, because the news may be older than the user's fg, and
+// the shell takes the terminal back at even a moment's stop. The caller comes first:
+// if fg is why it runs, the command is then seen to run too.
+func (s *server) suspendCallerWith(command int) {
+	caller, _ := s.Trace.Caller.Stat()
+	if info, _ := proc.Stat(command); !info.Stopped {
+		return
+	}
+	if s.suspended = true; !caller.Stopped {
 		// The kernel discards SIGTSTP in an orphaned group, which no shell could resume.
-		s.suspended = true
 		_ = s.Trace.Caller.Signal(syscall.SIGTSTP)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belay-cli/belay/e2e/world"
 	"github.com/belay-cli/belay/internal/job"
+	"github.com/belay-cli/belay/internal/proc"
 )
 
 func isolated(words ...string) []string { return here(append([]string{"--isolate"}, words...)...) }
@@ -117,8 +118,11 @@ func TestIsolatedJobAtATerminalIsSuspendedAndInterrupted(t *testing.T) {
 	shell := w.Shell()
 	shell.Type(`belay run --here --isolate sh -c 'echo u""p; read line; echo "got $line"; exec sleep 180'` + "\n")
 	shell.Sees("up")
+	command := running(w).Pid
 	shell.Type("\x1a")
 	shell.Sees("Stopped")
+	// The shell waits for belay alone, and a read that is under way would take the f.
+	w.Until("the command stands still", func() bool { info, _ := proc.Stat(command); return info.Stopped })
 	shell.Type("fg\nthis\n")
 	shell.Sees("got this")
 	shell.Type("\x03")
