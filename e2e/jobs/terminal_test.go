@@ -74,7 +74,7 @@ func TestSuspendAndResume(t *testing.T) {
 			}
 			shell.Sees("Stopped")
 			// The shell waits for belay alone, and a read that is under way would take the f.
-			w.Until("the command stands still", func() bool { info, _ := command.Stat(); return info.Stopped })
+			w.StandsStill(command)
 			shell.Type("fg; echo status=$?\nhello\n")
 			shell.Sees("heard hello")
 			shell.Sees("status=0")

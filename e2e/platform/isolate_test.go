@@ -118,11 +118,12 @@ func TestIsolatedJobAtATerminalIsSuspendedAndInterrupted(t *testing.T) {
 	shell := w.Shell()
 	shell.Type(`belay run --here --isolate sh -c 'echo u""p; read line; echo "got $line"; exec sleep 180'` + "\n")
 	shell.Sees("up")
-	command := running(w).Pid
+	command, err := proc.Stat(running(w).Pid)
+	w.Must(err)
 	shell.Type("\x1a")
 	shell.Sees("Stopped")
 	// The shell waits for belay alone, and a read that is under way would take the f.
-	w.Until("the command stands still", func() bool { info, _ := proc.Stat(command); return info.Stopped })
+	w.StandsStill(command.ID)
 	shell.Type("fg\nthis\n")
 	shell.Sees("got this")
 	shell.Type("\x03")

@@ -90,7 +90,7 @@ func (w *World) KillAtOnce(ids ...proc.ID) {
 	w.T.Helper()
 	for _, id := range ids {
 		w.Must(id.Signal(syscall.SIGSTOP))
-		w.Until("the process stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
+		w.StandsStill(id)
 	}
 	for _, id := range ids {
 		w.Must(id.Signal(syscall.SIGKILL))
@@ -98,6 +98,12 @@ func (w *World) KillAtOnce(ids ...proc.ID) {
 	for _, id := range ids {
 		w.Until("the process is dead", func() bool { return !id.Alive() })
 	}
+}
+
+// StandsStill waits until a process is stopped.
+func (w *World) StandsStill(id proc.ID) {
+	w.T.Helper()
+	w.Until("the process stands still", func() bool { info, _ := id.Stat(); return info.Stopped })
 }
 
 // MarkedPid is Marked for a line that holds a pid.
